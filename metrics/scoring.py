@@ -1,0 +1,100 @@
+"""What the modules that hear audio share: one `Scorer`, made when the first clip comes, and a run's summary."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+import pandas as pd
+
+from msbench import InputError, Scorer
+from msbench.languages import get_language
+from msbench.protocols import Signature, get_protocol
+from msbench.scoring.columns import Columns, clip_columns
+from msbench.scoring.heard import Heard, Task
+from msbench.scoring.summary import Context, Group, checked_cluster, summarise
+from msbench_metrics.base import Options, RowMetric
+
+Detail = TypeVar("Detail")
+
+SHARED_DEFAULTS = {
+    "lang": "en-US",
+    "protocol": "default",
+    "device": None,
+    "sampling_rate": None,
+    "name": None,
+    "cluster": None,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Example(Generic[Detail]):
+    heard: Heard
+    speaker: str | None
+    detail: Detail  # what the prediction is held against
+    used_model: bool
+
+
+class ScoringMetric(RowMetric[Example[Detail]], ABC):
+    group: ClassVar[Group]
+    model_option: ClassVar[str]  # which of Scorer's models it uses
+
+    _loaded: tuple[tuple[Any, ...], Scorer] | None = None
+
+    @abstractmethod
+    def _signature_without_model(self, options: Options) -> Signature: ...
+
+    def _scorer(self, options: Options) -> Scorer:
+        wanted = (*self._settings(options).values(), options["device"])
+        if self._loaded is None or self._loaded[0] != wanted:
+            self._loaded = None  # free the last model before the next loads
+            models: Options = dict.fromkeys(["asr", "encoder", "mos"]) | {self.model_option: options[self.model_option]}
+            scorer = Scorer(options["lang"], protocol=options["protocol"], device=options["device"], **models)
+            self._loaded = (wanted, scorer)
+        return self._loaded[1]
+
+    def _hear(self, predictions: Sequence[Task | Heard], options: Options) -> list[Heard]:
+        """Put the tasks among `predictions` to the model, which loads only if there are any."""
+        tasks = [prediction for prediction in predictions if isinstance(prediction, Task)]
+        answers = iter(list(self._scorer(options).listener.hear(tasks)) if tasks else [])
+        return [next(answers) if isinstance(prediction, Task) else prediction for prediction in predictions]
+
+    def _settings(self, options: Options) -> dict[str, Any]:
+        return {
+            "lang": get_language(options["lang"]).code,
+            "protocol": get_protocol(options["protocol"]),
+            self.model_option: options[self.model_option],
+        }
+
+    def _check_change(self, options: Options) -> None:
+        before, after = self._settings(self._options), self._settings(options)
+        changed = next((name for name in before if before[name] != after[name]), None)
+        if changed and any(row.used_model for row in self._rows):
+            raise InputError(
+                f"{changed}={options[changed]!r} contradicts {changed}={self._options[changed]!r}, with which the "
+                "audio was measured as it was added. Give the option to load() instead."
+            )
+
+    def _report(
+        self, rows: Sequence[Example[Detail]], columns: Columns, options: Options, **context: Any
+    ) -> dict[str, Any]:
+        """`columns` holds `utt` and `speaker_id`, and this module's measures."""
+        used_model = any(row.used_model for row in rows)
+        signature = self._scorer(options).signature if used_model else self._signature_without_model(options)
+        table = pd.DataFrame(columns | clip_columns([row.heard for row in rows]))
+        cluster = checked_cluster(options["cluster"])
+        return summarise(table, Context(options["name"], signature, groups=[self.group], cluster=cluster, **context))
+
+
+def label(speaker: Any) -> str | None:
+    """A label may be any scalar, a tensor's too. Empty ones mean that the speaker is not known."""
+    speaker = speaker.item() if hasattr(speaker, "item") else speaker
+    return None if speaker is None or speaker is pd.NA or speaker != speaker or speaker == "" else str(speaker)
+
+
+def ids_by_content(keys: Sequence[Any]) -> list[str]:
+    """Ids for rows that have none, such that the order in which they were added changes nothing."""
+    ids = [""] * len(keys)
+    for rank, index in enumerate(sorted(range(len(keys)), key=keys.__getitem__)):
+        ids[index] = f"#{rank:09}"
+    return ids

@@ -1,0 +1,54 @@
+"""Measure voice-cloning TTS: intelligibility, similarity and naturalness, beside what people score."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from msbench.errors import InputError, ModelError, MsbenchError
+
+if TYPE_CHECKING:
+    from msbench import audio, normalize, protocols, stats
+    from msbench.items import Item
+    from msbench.metric_modules import load_metric
+    from msbench.scoring.evaluator import Evaluator
+    from msbench.scoring.folder import score
+    from msbench.scoring.run import Run
+    from msbench.scoring.scorer import Scorer
+
+__version__ = "0.1.0"
+__all__ = [
+    "Evaluator",
+    "InputError",
+    "Item",
+    "ModelError",
+    "MsbenchError",
+    "Run",
+    "Scorer",
+    "audio",
+    "load_metric",
+    "normalize",
+    "protocols",
+    "score",
+    "stats",
+]
+
+# Names load on first use, so that `msbench --help` does not wait for pandas.
+_HOMES = {
+    "Evaluator": "msbench.scoring.evaluator",
+    "Item": "msbench.items",
+    "Run": "msbench.scoring.run",
+    "Scorer": "msbench.scoring.scorer",
+    "load_metric": "msbench.metric_modules",
+    "score": "msbench.scoring.folder",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    if name in __all__:
+        return import_module(f"msbench.{name}")
+    raise AttributeError(f"module 'msbench' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

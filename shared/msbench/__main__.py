@@ -1,0 +1,3 @@
+from msbench.cli import main
+
+main()

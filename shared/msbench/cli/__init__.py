@@ -1,0 +1,42 @@
+"""The command line: arguments in, one library call, text out. Commands import the library only when they run."""
+
+import logging
+import sys
+from importlib.metadata import entry_points
+from typing import Annotated
+
+import typer
+
+from msbench import MsbenchError, __version__
+from msbench.cli.demo import demo
+from msbench.cli.score import score
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(demo)
+app.command(no_args_is_help=True)(score)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"msbench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _msbench(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Measure voice-cloning TTS: intelligibility, similarity and naturalness, beside what people score."""
+
+
+def main() -> None:
+    for command in entry_points(group="msbench.commands"):
+        app.add_typer(command.load(), name=command.name)
+    warnings = logging.StreamHandler()
+    warnings.setFormatter(logging.Formatter("Warning: %(message)s"))
+    logging.getLogger("msbench").addHandler(warnings)
+    try:
+        app(prog_name="msbench")
+    except MsbenchError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,117 @@
+"""From the fields that a list holds to a benchmark's items: the checks that every layout shares."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PureWindowsPath
+
+from msbench.audio.clips import Clip
+from msbench.errors import InputError, some_of
+from msbench.items import Benchmark, Item, checked_text
+from msbench.languages import get_language
+
+_AUDIO_FIELDS = ("prompt_audio", "gt_audio", "sim_ref_audio")
+_KNOWN_FIELDS = {"utt", "text", "lang", "speaker_id", "prompt_text", "gt_speaker_id", "gt_same_speaker", *_AUDIO_FIELDS}
+
+
+@dataclass(frozen=True)
+class Record:
+    line: int
+    fields: Mapping[str, str]  # under our own column names
+
+    def get(self, name: str) -> str | None:
+        return self.fields.get(name, "").strip() or None
+
+
+def line_error(path: Path, line: int, problem: str) -> InputError:
+    return InputError(f"{path}, line {line}: {problem}")
+
+
+def column_name(header: str) -> str:
+    """`Speaker ID` is `speaker_id`. The user's own columns keep their spelling."""
+    name = re.sub(r"[\s-]+", "_", header.strip().lower())
+    return name if name in _KNOWN_FIELDS else header.strip()
+
+
+def to_benchmark(records: list[Record], path: Path, root: Path, lang: str | None, notes: Iterable[str]) -> Benchmark:
+    if not records:
+        raise InputError(f"{path} has no items.")
+    code, records = _in_one_language(records, path, lang)
+
+    @cache
+    def clip(written: str) -> Clip:
+        return Clip(path=root / Path(written.replace("\\", "/")))
+
+    lines: dict[str, int] = {}
+    items = []
+    for record in records:
+        utt, text = _id_and_text(record, path)
+        if utt in lines:
+            raise line_error(path, record.line, f"the id {utt!r} is also on line {lines[utt]}. Give each its own.")
+        lines[utt] = record.line
+        speaker, reader = record.get("speaker_id"), record.get("gt_speaker_id")
+        same = reader == speaker if reader and speaker else _is_true(record, "gt_same_speaker", path)
+        clips = {name: clip(written) for name in _AUDIO_FIELDS if (written := record.get(name))}
+        items.append(
+            Item(
+                utt=utt,
+                text=text,
+                lang=code,
+                speaker_id=speaker,
+                prompt_text=record.get("prompt_text"),
+                gt_speaker_id=reader,
+                gt_same_speaker=same,
+                extra={name: record.get(name) for name in record.fields if name and name not in _KNOWN_FIELDS},
+                **clips,
+            )
+        )
+    return Benchmark(str(path), code, items, tuple(notes))
+
+
+def _id_and_text(record: Record, path: Path) -> tuple[str, str]:
+    utt, text = record.get("utt"), record.get("text")
+    if utt is None or text is None:
+        raise line_error(path, record.line, f"no `{'text' if utt else 'utt'}`. Every item needs `utt` and `text`.")
+    as_path = PureWindowsPath(utt)  # splits at both kinds of slash
+    if as_path.root or ".." in as_path.parts or (as_path.drive and len(as_path.parts) > 2):
+        raise line_error(path, record.line, f"the id {utt!r} leads outside the outputs folder. Use a plain name.")
+    return utt, checked_text(text, f"{path}, line {record.line}: the text")
+
+
+def _is_true(record: Record, name: str, path: Path) -> bool:
+    value = (record.get(name) or "false").lower()
+    if value not in ("true", "yes", "1", "false", "no", "0"):
+        raise line_error(path, record.line, f"`{name}` is {value!r}. Write true or false.")
+    return value in ("true", "yes", "1")
+
+
+def _in_one_language(records: list[Record], path: Path, lang: str | None) -> tuple[str, list[Record]]:
+    """Rows without a language are taken to be in the chosen one."""
+    codes: list[str | None] = []
+    for record in records:
+        try:
+            codes.append(get_language(written).code if (written := record.get("lang")) else None)
+        except InputError as error:
+            raise line_error(path, record.line, str(error)) from None
+    listed = sorted({code for code in codes if code})
+    if len(listed) > 1 and None in codes:
+        raise line_error(path, records[codes.index(None)].line, "no `lang`, in a list with several languages.")
+    chosen, kept = _choose(listed, lang, path)
+    return chosen, [record for record, code in zip(records, codes, strict=True) if code in (kept, None)]
+
+
+def _choose(listed: Sequence[str], lang: str | None, path: Path) -> tuple[str, str | None]:
+    """The language to score in, and the list's code for it."""
+    if lang is None:
+        if len(listed) == 1:
+            return listed[0], listed[0]
+        found = f"holds several languages ({some_of(listed, 10)})" if listed else "does not name its language"
+        raise InputError(f"{path} {found}. Pass --lang, such as --lang {listed[0] if listed else 'en-US'}.")
+    wanted = get_language(lang)
+    if not listed or wanted.code in listed:
+        return wanted.code, wanted.code
+    variants = [code for code in listed if get_language(code).base == wanted.base]
+    if len(variants) != 1:
+        raise InputError(f"{path} has no items in {wanted.code}. Pass --lang with one of: {some_of(listed, 10)}.")
+    return (variants[0] if lang.isalpha() else wanted.code), variants[0]  # a bare `es` takes the list's es-MX

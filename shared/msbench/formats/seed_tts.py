@@ -1,0 +1,45 @@
+"""seed-tts-eval's `meta.lst`: fields between bars, no header."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from msbench.audio.clips import SUFFIXES
+from msbench.formats.records import Record, line_error
+
+NOTES = ("This is a seed-tts-eval list, but the numbers follow msbench's protocol and are not that tool's.",)
+
+_FIELDS_BY_COUNT = {
+    2: ("utt", "text"),
+    3: ("utt", "text", "prompt_audio"),
+    4: ("utt", "prompt_text", "prompt_audio", "text"),
+    5: ("utt", "prompt_text", "prompt_audio", "text", "gt_audio"),
+}
+
+
+def recognises(lines: list[str]) -> bool:
+    filled = [line for line in lines if line.strip()]
+    return sum("|" in line for line in filled) * 2 >= max(1, len(filled))
+
+
+def read(lines: list[str], path: Path) -> Iterator[Record]:
+    rows = [(number, line.strip().rstrip("|").split("|")) for number, line in enumerate(lines, 1) if line.strip("| \t")]
+    while rows and len(rows[0][1]) == 1 and "|" not in lines[rows[0][0] - 1]:  # a title
+        rows.pop(0)
+    for number, cells in rows:
+        _check_fields(cells, len(rows[0][1]), path, number)
+        fields = dict(zip(_FIELDS_BY_COUNT[len(cells)], map(str.strip, cells), strict=True))
+        beside = (path.parent / "wavs" / f"{fields['utt'].removesuffix('.wav')}.wav").absolute()
+        if not fields.get("gt_audio") and os.path.isfile(beside):
+            fields["gt_audio"] = str(beside)
+        yield Record(number, fields | {"gt_same_speaker": "true"})
+
+
+def _check_fields(cells: list[str], first_count: int, path: Path, line: int) -> None:
+    count = len(cells)
+    if count not in _FIELDS_BY_COUNT or (count != first_count and {count, first_count} != {4, 5}):
+        expected = first_count if first_count in _FIELDS_BY_COUNT else "2 to 5"
+        raise line_error(path, line, f"{count} fields, where {expected} are expected. A text cannot hold a |.")
+    if count > 2 and not cells[2].strip().lower().endswith(SUFFIXES):
+        layout = " | ".join(_FIELDS_BY_COUNT[count])
+        raise line_error(path, line, f"{cells[2][:60]!r} is not the path of a prompt. Expected: {layout}.")

@@ -1,0 +1,97 @@
+"""An item is one task: say this text in the voice of this prompt. A benchmark is a list of them."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from msbench.audio.clips import Clip
+from msbench.errors import InputError
+
+MAX_TEXT_CHARS = 50_000
+
+
+@dataclass(frozen=True)
+class Item:
+    utt: str
+    text: str
+    lang: str
+    speaker_id: str | None = None  # of the prompt
+    prompt_text: str | None = None
+    prompt_audio: Clip | None = None
+    prompt_audio_orig: Clip | None = None  # the prompt at its full rate, where the benchmark stores it apart
+    gt_audio: Clip | None = None  # a person reading `text`
+    gt_speaker_id: str | None = None
+    gt_same_speaker: bool = False  # that person is known to be the prompt's speaker
+    sim_ref_audio: Clip | None = None  # the prompt's speaker, reading something else
+    extra: Mapping[str, str | None] = field(default_factory=dict, hash=False)  # the list's other columns
+
+    @property
+    def clips(self) -> dict[str, Clip]:
+        """The benchmark's own recordings, by field."""
+        clips = {"prompt_audio": self.prompt_audio, "gt_audio": self.gt_audio, "sim_ref_audio": self.sim_ref_audio}
+        return {name: clip for name, clip in clips.items() if clip}
+
+    @property
+    def voice(self) -> str:
+        """The cluster that intervals resample: the speaker, or else the prompt, or else the item."""
+        return self.speaker_id or (f"prompt-{self.prompt_audio.digest[:12]}" if self.prompt_audio else self.utt)
+
+    @property
+    def own_recording(self) -> Clip | None:
+        """The real recording, if the prompt's speaker made it."""
+        return self.gt_audio if self.gt_same_speaker else None
+
+    @property
+    def second_clip(self) -> Clip | None:
+        """Another clip of the prompt's speaker. The prompt itself would only make the anchor 1."""
+        if self.prompt_audio is None:
+            return None
+        others = (self.sim_ref_audio, self.own_recording)
+        return next((clip for clip in others if clip and clip.digest != self.prompt_audio.digest), None)
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    source: str  # where it came from, for messages
+    lang: str
+    items: Sequence[Item]
+    notes: Sequence[str] = ()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Names the items and their audio, whatever their order, format and place."""
+        described = sorted(
+            json.dumps([i.utt, i.text, i.speaker_id, i.gt_same_speaker, {n: c.digest for n, c in i.clips.items()}])
+            for i in self.items
+        )
+        return short_digest(described)
+
+    def subset(self, limit: int | None) -> list[Item]:
+        """A fixed choice of `limit` items, in list order, in which the speakers take turns."""
+        if limit is None:
+            return list(self.items)
+        if limit < 1:
+            raise InputError(f"limit must be 1 or more; got {limit}.")
+        seen: dict[object, int] = defaultdict(int)
+        turns = {}
+        for item in sorted(self.items, key=lambda item: short_digest([item.utt])):
+            speaker = item.speaker_id or item.prompt_audio
+            turns[item.utt] = seen[speaker]
+            seen[speaker] += 1
+        chosen = set(sorted(turns, key=turns.__getitem__)[:limit])
+        return [item for item in self.items if item.utt in chosen]
+
+
+def short_digest(texts: Sequence[str]) -> str:
+    return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:10]
+
+
+def checked_text(text: object, what: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"{what} must be a string; got {type(text).__name__}.")
+    if len(text) > MAX_TEXT_CHARS:
+        raise InputError(f"{what} has {len(text):,} characters; the limit is {MAX_TEXT_CHARS:,}. Split it.")
+    return text

@@ -1,0 +1,95 @@
+"""What msbench knows about a language: CLDR's facts, plus its data file if it has one."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import langcodes
+from babel import Locale, localedata
+from babel.numbers import get_decimal_symbol, get_group_symbol
+
+from msbench.errors import InputError
+
+_UNSPACED_SCRIPTS = {"Hans", "Hant", "Jpan", "Khmr", "Laoo", "Mymr", "Thai", "Tibt"}
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    """The fields from `marks` on can be set in a language file; `docs/text.md` explains them."""
+
+    code: str
+    tags: tuple[str, ...]  # from narrow to broad, such as pt-BR, pt: for look-ups in other people's tables
+    script: str | None
+    marks: Sequence[Sequence[str]]  # (grouping, decimal) conventions, the language's own first
+    recogniser: str = "whisper"
+    replace: Mapping[str, str] = field(default_factory=dict)
+    elisions: Sequence[str] = ()
+    abbreviations: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    symbols: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    point: Sequence[str] = ()
+    minus: Sequence[str] = ()
+    ordinal: str = ""
+    years_by_digit: bool = False
+    decade: Sequence[str] = ()
+    respell: Sequence[Sequence[str]] = ()
+    hour: Sequence[str] = ()
+    time: Sequence[str] = ()
+    scales: Sequence[str] = ()
+    cents: Sequence[str] = ()
+    units: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
+
+    @property
+    def base(self) -> str:
+        """The language without its region: `pt` for pt-BR."""
+        return self.code.split("-")[0]
+
+    @property
+    def spaced(self) -> bool:
+        """Whether words are written apart. Where they are not, each character counts as a word."""
+        return self.script not in _UNSPACED_SCRIPTS
+
+    def pick(self, offered: Sequence[str]) -> str | None:
+        """Which of another library's language codes means this language, if any."""
+        by_tag = {langcodes.standardize_tag(c, macro=True): c for c in offered if langcodes.tag_is_valid(c)}
+        exact = next((tag for tag in self.tags if tag in by_tag), None)
+        return by_tag.get(exact or langcodes.closest_supported_match(self.base, list(by_tag), max_distance=1) or "")
+
+
+@cache
+def get_language(code: str) -> Language:
+    """The language for a code in any usual spelling: `en`, `en_us`, `EN-US`, `eng`."""
+    typed = _parse(code)
+    full = typed.maximize()
+    relatives = [name for name in _files() if name.split("-")[0] == typed.language]
+    own = next((name for name in relatives if _parse(name).maximize() == full), None)
+    facts: dict[str, Any] = _read(own or relatives[0]) if relatives else {}
+    tags = tuple(tag for tag in full.broader_tags() if not tag.startswith("und"))
+    if own is None or "marks" not in facts:
+        facts["marks"] = _cldr_marks(tags)
+    return Language(code=own or str(typed), tags=tags, script=full.script, **facts)
+
+
+def _parse(code: str) -> langcodes.Language:
+    tag = str(code).strip().replace("_", "-")
+    if langcodes.tag_is_valid(tag) and (parsed := langcodes.Language.get(tag)).language:
+        return parsed.prefer_macrolanguage()
+    raise InputError(f"Unknown language {code!r}. Give a BCP 47 code, such as {', '.join(_files())}, de or fr.")
+
+
+@cache
+def _files() -> list[str]:
+    return sorted(file.name.removesuffix(".toml") for file in files(__name__).iterdir() if file.name.endswith(".toml"))
+
+
+def _read(name: str) -> dict[str, Any]:
+    facts = tomllib.loads(files(__name__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+    return (_read(facts.pop("like")) if "like" in facts else {}) | facts
+
+
+def _cldr_marks(tags: Sequence[str]) -> list[tuple[str, str]]:
+    names = (tag.replace("-", "_") for tag in tags)
+    locale = Locale.parse(next(filter(localedata.exists, names), "en"))
+    return [(get_group_symbol(locale), get_decimal_symbol(locale))]

@@ -1,0 +1,41 @@
+"""The three kinds of model. All take prepared audio, and give a clip the same result alone as in a batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from msbench.audio.samples import Samples
+from msbench.languages import Language
+from msbench.similarity import Embedding
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a model is made from."""
+
+    checkpoint: str | None
+    language: Language
+    device: str
+
+
+class Model(Protocol):
+    """Making one is quick and raises `ModelError` for whatever can be known without the weights."""
+
+    id: str  # name, checkpoint and revision: it changes whenever the results could
+    precision: str
+
+    def load(self) -> None:
+        """Fetch and read the weights."""
+
+
+class Recogniser(Model, Protocol):
+    def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
+        """Clips last 30 s at most. A draft guesses what a clip says: it may save time, never change the result."""
+
+
+class Encoder(Model, Protocol):
+    def embed(self, clips: Sequence[Samples]) -> list[Embedding]: ...
+
+
+class MosPredictor(Model, Protocol):
+    def predict(self, clips: Sequence[Samples]) -> list[float]: ...

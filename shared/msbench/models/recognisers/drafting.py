@@ -1,0 +1,85 @@
+"""Greedy decoding that checks a guess at the transcript many tokens at a time.
+
+Every token that is kept is the model's own first choice after the tokens before it, so the result is plain greedy
+decoding's whatever the draft says. A good draft only lets one pass settle many tokens.
+"""
+
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+import torch
+
+from msbench.models.recognisers.whisper_decoder import CachedDecoder
+
+_GUESSES_AFTER_A_MISS = 6  # a draft that has missed once is likely to again, and wrong guesses cost time
+
+
+@dataclass(frozen=True)
+class Rules:
+    prefix: list[int]
+    end: int
+    never: list[int]
+    never_first: list[int]
+    max_new_tokens: int
+
+
+@dataclass
+class _Row:
+    draft: list[int]
+    reach: int  # how many tokens to guess in the next pass
+    cursor: int = 0  # where in the draft the next token should be
+    tokens: list[int] = field(default_factory=list)
+    done: bool = False
+
+    def guess(self, rules: Rules) -> list[int]:
+        room = rules.max_new_tokens - len(self.tokens) - 1
+        return self.draft[self.cursor : self.cursor + min(self.reach, room)]
+
+    def settle(self, guess: list[int], choices: list[int], rules: Rules) -> None:
+        """`choices[i]` is the model's token after `guess[:i]`. Those after the first miss followed a wrong guess."""
+        hits = next((index for index, token in enumerate(guess) if token != choices[index]), len(guess))
+        last = choices[hits]
+        self.tokens += guess[:hits] + ([] if last == rules.end else [last])
+        self.done = last == rules.end or len(self.tokens) == rules.max_new_tokens
+        expected = self.cursor + hits
+        places = [index for index, token in enumerate(self.draft) if token == last]
+        if places:
+            self.cursor = min(places, key=lambda index: abs(index - expected)) + 1
+        else:
+            self.cursor = expected + 1  # most often another word took this one's place
+        self.reach = _GUESSES_AFTER_A_MISS + 2 * hits if hits or places else 2
+
+
+def decode_greedily(decoder: CachedDecoder, drafts: list[list[int]], rules: Rules) -> list[list[int]]:
+    """The greedy tokens of each row of `decoder`, without the prefix and the end token."""
+    rows = [_Row(draft, reach=len(draft)) for draft in drafts]
+    active = list(rows)
+    never = torch.tensor(rules.never, dtype=torch.long, device=decoder.device)
+    known = [rules.prefix for _ in rows]  # what the decoder has yet to see of the settled tokens
+    while active:
+        guesses = [row.guess(rules) for row in active]
+        fed = [settled + guess for settled, guess in zip(known, guesses, strict=True)]
+        starts = [
+            len(rules.prefix) + len(row.tokens) - len(settled) for row, settled in zip(active, known, strict=True)
+        ]
+        logits = decoder.logits(fed, starts).index_fill_(1, never, -torch.inf)
+        ends = list(accumulate(map(len, fed)))
+        firsts = [end - len(guess) - 1 for end, guess in zip(ends, guesses, strict=True)]
+        for row, first in zip(active, firsts, strict=True):
+            if not row.tokens:
+                logits[first, rules.never_first] = -torch.inf
+        choices = logits.argmax(dim=1).tolist()
+        for row, guess, first, end in zip(active, guesses, firsts, ends, strict=True):
+            row.settle(guess, choices[first:end], rules)
+        _drop_finished(active, decoder)
+        known = [row.tokens[-1:] for row in active]
+    return [row.tokens for row in rows]
+
+
+def _drop_finished(active: list[_Row], decoder: CachedDecoder) -> None:
+    for place in reversed(range(len(active))):
+        if active[place].done:
+            last = active.pop()
+            if place < len(active):
+                active[place] = last
+                decoder.move_row(len(active), place)

@@ -1,0 +1,82 @@
+"""Whisper, any transformers checkpoint: greedy, language forced, no timestamps."""
+
+from collections.abc import Sequence
+
+import torch
+from transformers import AutoConfig, WhisperForConditionalGeneration, WhisperProcessor
+from transformers.models.whisper.tokenization_whisper import LANGUAGES
+
+from msbench.audio import RATE
+from msbench.audio.samples import Samples
+from msbench.errors import ModelError
+from msbench.models.interfaces import Request
+from msbench.models.recognisers.drafting import Rules, decode_greedily
+from msbench.models.recognisers.whisper_decoder import CachedDecoder
+from msbench.models.weights import Checkpoint
+
+_DEFAULT_CHECKPOINT = "openai/whisper-large-v3"
+_MAX_NEW_TOKENS = 200
+_MULTILINGUAL_VOCABULARY = 51_865  # the English-only models have one token fewer
+_BATCH = 16
+
+
+class Whisper:
+    def __init__(self, request: Request) -> None:
+        self._device = request.device
+        code = request.language.pick(list(LANGUAGES))
+        if code is None:
+            raise ModelError(f"Whisper does not know {request.language.code}.")
+        self._checkpoint = Checkpoint.find(request.checkpoint or _DEFAULT_CHECKPOINT)
+        source = self._checkpoint.source
+        config = self._checkpoint.read(AutoConfig)
+        if config.model_type != "whisper":
+            raise ModelError(f"{source} is a {config.model_type} model, not Whisper.")
+        self._processor = self._checkpoint.read(WhisperProcessor)
+        multilingual = config.vocab_size >= _MULTILINGUAL_VOCABULARY
+        task = [f"<|{code}|>", "<|transcribe|>"] if multilingual else []
+        prefix = ["<|startoftranscript|>", *task, "<|notimestamps|>"]
+        vocabulary = self._processor.tokenizer.get_vocab()
+        if not (multilingual or code == "en") or not all(token in vocabulary for token in prefix):
+            raise ModelError(f"{source} does not know {request.language.code}.")
+        self._prefix = [vocabulary[token] for token in prefix]
+        self.id = f"whisper:{self._checkpoint.id}"
+        self.precision = "float32" if request.device == "cpu" else "float16"
+
+    def load(self) -> None:
+        self._network = self._checkpoint.read_network(WhisperForConditionalGeneration, self._device, self.precision)
+        settings = self._network.generation_config
+        self._rules = Rules(
+            prefix=self._prefix,
+            end=self._processor.tokenizer.eos_token_id,
+            never=list(settings.suppress_tokens or []),
+            never_first=list(settings.begin_suppress_tokens or []),
+            max_new_tokens=min(_MAX_NEW_TOKENS, self._network.config.max_target_positions - len(self._prefix)),
+        )
+
+    def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
+        transcripts = []
+        for start in range(0, len(clips), _BATCH):
+            heard = self._encode(clips[start : start + _BATCH])
+            decoder = CachedDecoder(self._network, heard, len(self._prefix) + self._rules.max_new_tokens)
+            guesses = [self._tokenise(draft) for draft in drafts[start : start + _BATCH]]
+            for tokens in decode_greedily(decoder, guesses, self._rules):
+                text = self._processor.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+                transcripts.append(text.strip())
+        return transcripts
+
+    def _encode(self, clips: Sequence[Samples]) -> torch.Tensor:
+        # On a CPU a batch is slower than its clips one by one, because it no longer fits the cache.
+        batches = [[clip] for clip in clips] if self._device == "cpu" else [list(clips)]
+        states = []
+        for batch in batches:
+            mels = self._processor.feature_extractor(batch, sampling_rate=RATE, return_tensors="pt").input_features
+            states.append(self._network.model.encoder(mels.to(self._device, self._network.dtype)).last_hidden_state)
+        return torch.cat(states)
+
+    def _tokenise(self, draft: str) -> list[int]:
+        """The text as Whisper would write it: after a space, and not in capitals."""
+        text = " ".join(draft.replace("’", "'").split())
+        if text.isupper():
+            text = text.capitalize().replace(" i ", " I ")
+        tokens: list[int] = self._processor.tokenizer.encode(f" {text}", add_special_tokens=False, verbose=False)
+        return [token for token in tokens if token < self._rules.end] if text else []

@@ -1,0 +1,95 @@
+"""Finding a model's files, on the Hub, in a folder or inside a package, and naming their exact version."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from msbench.errors import ModelError
+
+_MODEL_FILES = (".safetensors", ".bin", ".json", ".txt")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A transformers model, pinned so that every file comes from the revision that the signature names."""
+
+    source: str
+    revision: str | None
+    id: str
+
+    @classmethod
+    def find(cls, source: str) -> "Checkpoint":
+        from huggingface_hub import hf_hub_download
+
+        folder = Path(source).expanduser()
+        if folder.is_dir():
+            if not (folder / "config.json").is_file():
+                raise ModelError(f"{folder} is not a transformers checkpoint: it has no config.json.")
+            files = sorted(file for file in folder.iterdir() if file.suffix in _MODEL_FILES)
+            return cls(str(folder), None, f"{folder.resolve().name}@{file_digest(files)}")
+        with explained(f"{source} is not a folder, and cannot be downloaded from the Hugging Face Hub"):
+            commit = Path(hf_hub_download(source, "config.json")).parent.name
+        return cls(source, commit, f"{source}@{commit[:10]}")
+
+    def read(self, loader: Any, **options: Any) -> Any:
+        """`loader.from_pretrained`, quietly, and never running a repository's own code."""
+        with explained(f"Cannot load {self.source}"), _quiet_transformers():
+            return loader.from_pretrained(self.source, revision=self.revision, trust_remote_code=False, **options)
+
+    def read_network(self, loader: Any, device: str, precision: str) -> Any:
+        network, report = self.read(loader, dtype=precision, output_loading_info=True)
+        # transformers fills missing weights at random. The mask embedding serves only in training.
+        if missing := sorted(key for key in report["missing_keys"] if not key.endswith("masked_spec_embed")):
+            raise ModelError(f"{self.source} has no weights for {missing[0]}: it is not a trained recogniser.")
+        return network.to(device).eval()
+
+
+def packaged_file(checkpoint: str | None, package: str, name: str, extra: str) -> Path:
+    """The user's file, or else the one inside its makers' package, which is found but never imported."""
+    if checkpoint:
+        path = Path(checkpoint).expanduser()
+        path = path / Path(name).name if path.is_dir() else path
+        if not path.is_file():
+            raise ModelError(f"There is no weights file at {path}.")
+        return path
+    spec = find_spec(package)
+    for folder in (spec and spec.submodule_search_locations) or []:
+        if (path := Path(folder, name)).is_file():
+            return path
+    raise ModelError(
+        f'The weights of {extra} come with an extra. In your clone of msbench, run: pip install ".[{extra}]".'
+    )
+
+
+def file_digest(files: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()[:10]
+
+
+@contextmanager
+def explained(failure: str) -> Iterator[None]:
+    """The Hub's client, transformers, torch and ONNX Runtime share no error class for a file that they cannot use."""
+    try:
+        yield
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        raise ModelError(f"{failure} ({cause}).") from error
+
+
+@contextmanager
+def _quiet_transformers() -> Iterator[None]:
+    from transformers.utils import logging
+
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)

@@ -1,0 +1,77 @@
+"""A run's summary as a table for the terminal."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+Summary = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class _Line:
+    key: str
+    label: str
+    pattern: str
+    people: Callable[[Summary], float | None]
+    strangers: Callable[[Summary], float | None] = lambda _: None
+
+    def show(self, value: float | None) -> str:
+        return "" if value is None else format(value, self.pattern)
+
+
+_LINES = (
+    _Line("wer_corpus", "WER ↓", ".1%", lambda s: s["anchor_wer"]),
+    _Line("cer_corpus", "CER ↓", ".1%", lambda s: s["anchor_cer"]),
+    _Line("sim", "SIM ↑", "z.3f", lambda s: s["sim_anchor"], lambda s: s["sim_floor"]),
+    _Line("sim_norm", "SIM, normalised ↑", "z.2f", lambda _: 1, lambda _: 0),
+    _Line("mos", "MOS ↑", ".2f", lambda s: s["anchor_mos"]),
+)
+
+
+def print_scores(summary: Summary, console: Console) -> None:
+    """A title, and a line for each score. Users' names go in as `Text`, so that none is read as markup."""
+    signature = dict(field.partition("=")[::2] for field in summary["signature"].split("|"))
+    failed = summary["n_failed"]
+    facts = [summary["lang"], _count(summary["n"], "item"), _count(summary["n_speakers"], "speaker")]
+    console.print(
+        Text.assemble(
+            (summary["name"] or "run", "bold"),
+            f"  {' · '.join(facts)} · ",
+            (f"{failed:,} failed", "bold red" if failed else "green"),
+            f" · {signature['protocol']} protocol",
+        )
+    )
+    table = Table("", box=box.SIMPLE_HEAD, show_edge=False, header_style="dim")
+    for header in ("score", "95% interval", "people", "strangers"):
+        table.add_column(header, justify="right")
+    for line in _LINES:
+        if summary[line.key] is not None:
+            lo, hi = summary[f"{line.key}_lo"], summary[f"{line.key}_hi"]
+            table.add_row(
+                line.label,
+                Text(line.show(summary[line.key]), "bold"),
+                "" if lo is None else f"{line.show(lo)} to {line.show(hi)}",
+                line.show(line.people(summary)),
+                line.show(line.strangers(summary)),
+            )
+    console.print(table)
+
+
+def print_small_print(summary: Summary, console: Console) -> None:
+    """The notes, the interval's method and the signature."""
+    notes = Table.grid(padding=(0, 1))
+    for note in summary["notes"]:
+        notes.add_row("•", Text(note))
+    if summary["interval_method"]:
+        notes.add_row("•", Text(f"Intervals: {summary['interval_method']}."))
+    console.print(notes)
+    console.print(Text(summary["signature"], "dim"), soft_wrap=True)  # unbroken, so that it can be copied
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

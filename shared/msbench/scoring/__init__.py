@@ -1,0 +1,1 @@
+"""The engine: clips to rows, rows to a summary, and the run that holds both."""

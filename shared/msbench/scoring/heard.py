@@ -1,0 +1,32 @@
+"""What is asked about a clip, and what the models answer."""
+
+import math
+from dataclasses import dataclass
+
+from msbench.audio import Clip
+from msbench.similarity import Embedding
+
+BATCH = 16  # clips that go through the models together
+
+
+@dataclass(frozen=True)
+class Task:
+    clip: Clip
+    text: str | None = None  # what the clip should say; None asks for no transcript
+    embed: bool = False
+    rate: bool = False
+
+
+@dataclass(frozen=True)
+class Heard:
+    failure: str | None = None  # one of `audio.clips.FAILURES`
+    has_speech: bool = True
+    duration: float = math.nan
+    trimmed_s: float = math.nan
+    transcript: str | None = None
+    embedding: Embedding | None = None
+    mos: float | None = None
+
+    @property
+    def flags(self) -> list[str]:
+        return [self.failure] if self.failure else [] if self.has_speech else ["no_speech"]

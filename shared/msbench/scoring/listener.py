@@ -1,0 +1,129 @@
+"""Clips through the models, in a stream: each is decoded and prepared once, whatever is measured, and then dropped."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
+
+from msbench.audio import RATE, ClipError
+from msbench.audio.preparation import Prepared, prepare_samples, windows
+from msbench.audio.speech import load_detector
+from msbench.errors import ModelError
+from msbench.languages import Language
+from msbench.models import Choice
+from msbench.models.interfaces import Encoder, Model, MosPredictor, Recogniser
+from msbench.protocols import Protocol
+from msbench.scoring.heard import BATCH, Heard, Task
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+_BATCH_SAMPLES = 8 * 60 * RATE
+_WORKERS = min(4, os.cpu_count() or 1)
+
+
+@dataclass(frozen=True)
+class _Ready:
+    task: Task
+    audio: Prepared
+
+
+class Listener:
+    def __init__(self, language: Language, protocol: Protocol, choices: Sequence[Choice], device: str | None) -> None:
+        from msbench.models.devices import choose_device, inference
+
+        self._protocol = protocol
+        self.device = choose_device(device)
+        models = {}
+        with inference(self.device):
+            # All are checked before any weights are fetched.
+            for choice in choices:
+                with _naming_alternatives(choice):
+                    models[choice.kind] = choice.create(language, self.device)
+            for choice in choices:
+                with _naming_alternatives(choice):
+                    models[choice.kind].load()
+        load_detector()  # here, so that the worker threads do not race to do it
+        self.asr: Recogniser | None = models.get("asr")
+        self.encoder: Encoder | None = models.get("encoder")
+        self.mos: MosPredictor | None = models.get("mos")
+        self.models: list[Model] = list(models.values())
+
+    def hear(self, tasks: Iterable[Task]) -> Iterator[Heard]:
+        """An answer to each task, in order. A clip that cannot be scored gives its failure."""
+        batch: list[_Ready | Heard] = []
+        samples = 0
+        for entry in map_ahead(self._prepare, tasks):
+            batch.append(entry)
+            samples += len(entry.audio.whole) if isinstance(entry, _Ready) else 0
+            if len(batch) == BATCH or samples > _BATCH_SAMPLES:
+                yield from self._hear_batch(batch)
+                batch, samples = [], 0
+        yield from self._hear_batch(batch)
+
+    def _prepare(self, task: Task) -> _Ready | Heard:
+        try:
+            return _Ready(task, prepare_samples(*task.clip.read(), self._protocol.trim, self._protocol.peak))
+        except ClipError as error:
+            return Heard(failure=error.reason)
+
+    def _hear_batch(self, batch: Sequence[_Ready | Heard]) -> list[Heard]:
+        from msbench.models.devices import inference
+
+        ready = {place: entry for place, entry in enumerate(batch) if isinstance(entry, _Ready)}
+        to_embed = {place: entry.audio.trimmed for place, entry in ready.items() if entry.task.embed}
+        to_rate = {place: entry.audio.whole for place, entry in ready.items() if entry.task.rate}
+        with inference(self.device):
+            transcripts = self._transcribe(ready)
+            embeddings = _each(self.encoder.embed, to_embed) if self.encoder else {}
+            ratings = _each(self.mos.predict, to_rate) if self.mos else {}
+        return [
+            entry
+            if isinstance(entry, Heard)
+            else Heard(
+                has_speech=bool(entry.audio.speech),
+                duration=len(entry.audio.whole) / RATE,
+                trimmed_s=(len(entry.audio.whole) - len(entry.audio.trimmed)) / RATE,
+                transcript=transcripts.get(place),
+                embedding=embeddings.get(place),
+                mos=ratings.get(place),
+            )
+            for place, entry in enumerate(batch)
+        ]
+
+    def _transcribe(self, ready: dict[int, _Ready]) -> dict[int, str]:
+        if self.asr is None:
+            return {}
+        pieces = {place: windows(entry.audio) for place, entry in ready.items() if entry.task.text is not None}
+        clips = [window for own in pieces.values() for window in own]
+        drafts = [ready[place].task.text or "" for place, own in pieces.items() for _ in own]
+        texts = iter(self.asr.transcribe(clips, drafts))
+        return {place: " ".join(islice(texts, len(own))).strip() for place, own in pieces.items()}
+
+
+def map_ahead(function: Callable[[A], B], inputs: Iterable[A]) -> Iterator[B]:
+    """`map` on worker threads, only a few inputs ahead so that audio cannot pile up."""
+    with ThreadPoolExecutor(_WORKERS) as pool:
+        running: deque[Future[B]] = deque()
+        for value in inputs:
+            running.append(pool.submit(function, value))
+            if len(running) > _WORKERS:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def _each(model: Callable[[list[A]], list[B]], inputs: dict[int, A]) -> dict[int, B]:
+    return dict(zip(inputs, model(list(inputs.values())), strict=True)) if inputs else {}
+
+
+@contextmanager
+def _naming_alternatives(choice: Choice) -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        raise choice.error(str(error)) from error

@@ -1,0 +1,93 @@
+"""A run is one system scored once: a row for each item, and their summary."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from msbench.errors import InputError
+
+FORMAT_VERSION = 1
+
+_SUMMARY, _ROWS = "summary.json", "rows.parquet"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    summary: dict[str, Any]
+    rows: pd.DataFrame
+
+    def __repr__(self) -> str:
+        headline = self.summary["headline"]
+        return f"Run({self.summary['name']!r}, n={self.summary['n']}, {headline}={self.summary[headline]})"
+
+    def scalars(self) -> dict[str, float]:
+        """The summary's numbers, as a logger takes them."""
+        numbers = {key: value for key, value in self.summary.items() if isinstance(value, int | float)}
+        return {key: value for key, value in numbers.items() if key != "format_version"}
+
+    def to_json(self) -> str:
+        return json.dumps(self.summary, indent=2, ensure_ascii=False, allow_nan=False)
+
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the run, in place of an earlier one. Killed at any point, the folder opens as one of the two."""
+        folder = Path(folder).expanduser()
+        check_destination(folder)
+        summary = (self.to_json() + "\n").encode()
+        table = pa.Table.from_pandas(self.rows, preserve_index=False)
+        # Two files cannot be swapped in one step. The rows go first, and say which summary they outdate.
+        handover = {b"msbench.summary": summary, b"msbench.outdates": _digest(folder / _SUMMARY)}
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(prefix=".saving-", dir=folder) as scratch:
+                pq.write_table(table.replace_schema_metadata(table.schema.metadata | handover), Path(scratch, _ROWS))
+                Path(scratch, _SUMMARY).write_bytes(summary)
+                for name in (_ROWS, _SUMMARY):
+                    os.replace(Path(scratch, name), folder / name)
+        except OSError as error:
+            raise InputError(f"Cannot save the run in {folder}: {error.strerror or error}.") from error
+        return folder
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str]) -> "Run":
+        folder = Path(folder).expanduser()
+        if not (folder / _ROWS).is_file():
+            raise InputError(f"{folder} is not a run: it has no {_ROWS}.")
+        try:
+            table = pq.read_table(folder / _ROWS)
+            handover = table.schema.metadata or {}
+            interrupted = handover.get(b"msbench.outdates") == _digest(folder / _SUMMARY)
+            summary = json.loads(handover[b"msbench.summary"] if interrupted else (folder / _SUMMARY).read_bytes())
+            if summary["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{folder} has run format {summary['format_version']}. Upgrade msbench to open it.")
+            rows = table.to_pandas().assign(flags=table["flags"].to_pylist())
+        except InputError:
+            raise
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{folder} is not a whole run ({type(error).__name__}: {error}).") from error
+        return cls(summary, rows)
+
+
+def check_destination(folder: Path) -> None:
+    """A run may replace a run and nothing else. Asked before scoring too, so that no work is lost."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))
+    if not nearest.is_dir():
+        raise InputError(f"Cannot save the run in {folder}: {nearest} is a file. Choose another folder.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot save the run in {folder}: {nearest} is read-only. Choose another folder.")
+    if (folder / _SUMMARY).exists() or (folder / _ROWS).exists():
+        try:
+            Run.load(folder)
+        except InputError as error:
+            raise InputError(f"Saving would overwrite files that msbench cannot read. {error}") from error
+
+
+def _digest(file: Path) -> bytes:
+    return hashlib.sha256(file.read_bytes()).hexdigest().encode() if file.exists() else b"nothing"

@@ -1,0 +1,123 @@
+"""`Scorer` holds the models and turns clips into rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from msbench import normalize
+from msbench.audio import Clip
+from msbench.audio.clips import as_clip
+from msbench.errors import InputError
+from msbench.items import Item, checked_text
+from msbench.languages import get_language
+from msbench.models import Choice
+from msbench.protocols import Protocol, Signature, get_protocol
+from msbench.scoring import columns
+from msbench.scoring.heard import Heard, Task
+from msbench.scoring.listener import Listener
+from msbench.scoring.references import References
+
+DEFAULT = "default"
+
+
+class Scorer:
+    """A model is `name` or `name:checkpoint`; `None` skips its measure and `"default"` takes the protocol's.
+
+    With `cache`, what is measured of prompts and other references is also kept on disk.
+    """
+
+    def __init__(
+        self,
+        lang: str,
+        *,
+        protocol: str | Protocol = "default",
+        asr: str | None = DEFAULT,
+        encoder: str | None = DEFAULT,
+        mos: str | None = DEFAULT,
+        device: str | None = None,
+        cache: bool = False,
+    ) -> None:
+        self.language = get_language(lang)
+        self.protocol = get_protocol(protocol)
+        choices = [
+            Choice.parse("asr", (self.protocol.asr or self.language.recogniser) if asr == DEFAULT else asr),
+            Choice.parse("encoder", self.protocol.encoder if encoder == DEFAULT else encoder),
+            Choice.parse("mos", self.protocol.mos if mos == DEFAULT else mos),
+        ]
+        if not any(choices):
+            raise InputError("Nothing to measure: choose a model for --asr or --mos, or for --encoder with prompts.")
+        self.listener = Listener(self.language, self.protocol, [choice for choice in choices if choice], device)
+        self.references = References(self.listener, f"{self.language.code}|{self.protocol.audio_steps}", cache)
+
+    @property
+    def signature(self) -> Signature:
+        asr, encoder, mos = self.listener.asr, self.listener.encoder, self.listener.mos
+        return Signature(
+            protocol=self.protocol.name,
+            lang=self.language.code,
+            asr=asr.id if asr else None,
+            encoder=encoder.id if encoder else None,
+            mos=mos.id if mos else None,
+            precision=min(model.precision for model in self.listener.models),
+            audio=self.protocol.audio_steps,
+            text=normalize.VERSION if asr else None,
+            missing=self.protocol.missing,
+        )
+
+    def measure(
+        self,
+        wavs: Sequence[Any],
+        texts: Sequence[str],
+        prompts: Sequence[Any] | None = None,
+        *,
+        sampling_rate: int | None = None,
+    ) -> pd.DataFrame:
+        """A row for each clip, in order. `sampling_rate` is that of the bare arrays among `wavs` and `prompts`."""
+        check_lengths(wavs=wavs, texts=texts, prompts=prompts)
+        voices = [None if prompt is None else as_clip(prompt, sampling_rate) for prompt in or_nones(prompts, len(wavs))]
+        items = [
+            Item(str(index), checked_text(text, f"Text {index}"), self.language.code, prompt_audio=voice)
+            for index, (text, voice) in enumerate(zip(texts, voices, strict=True))
+        ]
+        self.references.measure(Task(voice, embed=True) for voice in voices if voice)
+        return self.rows(items, list(self.hear((as_clip(wav, sampling_rate) for wav in wavs), items)))
+
+    def hear(self, outputs: Iterable[Clip], items: Iterable[Item]) -> Iterator[Heard]:
+        pairs = zip(outputs, items, strict=True)
+        return self.listener.hear(
+            Task(clip, item.text, embed=bool(item.prompt_audio or item.own_recording), rate=True)
+            for clip, item in pairs
+        )
+
+    def rows(self, items: Sequence[Item], heard: Sequence[Heard]) -> pd.DataFrame:
+        """The items' references must have been measured."""
+        texts = [item.text for item in items]
+        table = {"utt": [item.utt for item in items], "speaker_id": [item.voice for item in items], "text": texts}
+        table |= columns.clip_columns(heard)
+        if self.listener.asr:
+            table |= columns.word_columns(texts, heard, self.language, self.protocol)
+        measures = {}
+        if self.listener.encoder:
+            embeddings = self.references.embeddings
+            measures["sim"] = columns.sim_column(heard, embeddings(i.prompt_audio for i in items), self.protocol)
+            measures["sim_gt"] = columns.sim_column(heard, embeddings(i.own_recording for i in items), self.protocol)
+        if self.listener.mos:
+            measures["mos"] = columns.mos_column(heard, self.protocol)
+        return pd.DataFrame(table | measures)
+
+
+def check_lengths(**given: Any) -> None:
+    """Each of `given` is None or a column, and the columns are equally long."""
+    lengths = {}
+    for name, values in given.items():
+        if isinstance(values, str | bytes | dict) or not (values is None or hasattr(values, "__len__")):
+            raise InputError(f"`{name}` must be a list with an entry for each item; got one {type(values).__name__}.")
+        if values is not None:
+            lengths[name] = len(values)
+    if len(set(lengths.values())) > 1:
+        raise InputError(f"The columns differ in length: {', '.join(f'{n} {name}' for name, n in lengths.items())}.")
+
+
+def or_nones(values: Sequence[Any] | None, count: int) -> Sequence[Any]:
+    return [None] * count if values is None else values

@@ -1,0 +1,213 @@
+"""From a run's rows to its flat summary: each score, its interval, and a note for whatever is missing."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, cast
+
+import numpy as np
+import pandas as pd
+
+from msbench.errors import InputError
+from msbench.protocols import Signature
+from msbench.stats import cer_corpus, macro, rate_above, ratio, wer_corpus
+from msbench.stats.estimates import Clusters, Estimate, combine, difference, estimate, fixed, of_sums
+from msbench.stats.intervals import Interval, intervals
+from msbench.stats.statistics import RATE, Ratio, share
+
+Cluster = Literal["speaker", "item"]
+Group = Literal["wer", "sim", "mos"]
+
+# Scores come with an interval; the rest are plain values.
+_SCORES: dict[Group, tuple[str, ...]] = {
+    "wer": (
+        *("wer_corpus", "cer_corpus", "wer_macro", "exact_match", "catastrophic_rate"),
+        *("anchor_wer", "anchor_cer", "wer_gap"),
+    ),
+    "sim": ("sim", "sim_anchor", "sim_floor", "sim_norm", "sim_gt"),
+    "mos": ("mos", "anchor_mos"),
+}
+_COUNTS = ("subs", "dels", "ins", "n_ref_words")
+_FEW_SPEAKERS = 30
+
+_ANCHOR_WER = ratio(["anchor_subs", "anchor_dels", "anchor_ins"], "anchor_n_ref_words", RATE)
+# Each statistic, and the column that must be there for it.
+_OF_THE_VOICE: dict[str, tuple[str, Ratio]] = {
+    "wer_corpus": ("wer", wer_corpus),
+    "cer_corpus": ("wer", cer_corpus),
+    "wer_macro": ("wer", macro("wer")),
+    "exact_match": ("wer", share("wer", lambda wer: wer == 0)),
+    "catastrophic_rate": ("wer", rate_above("wer", 0.5)),
+    **{name: (name, macro(name)) for name in ("sim", "sim_anchor", "sim_gt", "mos")},
+}
+_OF_THE_READER: dict[str, tuple[str, Ratio]] = {
+    "anchor_wer": ("anchor_wer", _ANCHOR_WER),
+    "anchor_cer": ("anchor_wer", ratio("anchor_cer_err", "anchor_n_ref_chars", RATE)),
+    "anchor_mos": ("anchor_mos", macro("anchor_mos")),
+}
+_WHY_NULL = {
+    "wer_corpus": "No error rate: no reference text with words was scored.",
+    "anchor_wer": "No WER anchor: there are no human recordings of these texts.",
+    "sim": "No SIM: no output had a prompt to be compared with.",
+    "sim_anchor": "No SIM anchor, and so no sim_norm: there is no second clip of any prompt's speaker.",
+    "sim_floor": "No SIM floor, and so no sim_norm: it takes prompts of two or more speakers.",
+    "sim_gt": "No sim_gt: no real recording of a text is known to be by its prompt's speaker.",
+    "anchor_mos": "No MOS anchor: there are no human recordings of these texts.",
+}
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a summary needs beyond the rows."""
+
+    name: str | None
+    signature: Signature
+    headline: str
+    groups: Sequence[Group]  # their keys are given; a group whose column is not in the rows is all null
+    cluster: Cluster | None = None  # None: by speaker, unless there is only one
+    floor_p95: float | None = None
+    notes: Sequence[str] = ()
+
+
+def checked_cluster(cluster: str | None) -> Cluster | None:
+    if cluster not in (None, "speaker", "item"):
+        raise InputError(f"Unknown cluster {cluster!r}. Choose speaker or item.")
+    return cast(Cluster | None, cluster)
+
+
+def summarise(rows: pd.DataFrame, context: Context) -> dict[str, Any]:
+    n_speakers = rows["speaker_id"].nunique()
+    by_item = _by_item(n_speakers, context.cluster)
+    found = _scores(rows, context.cluster)
+    scores: dict[str, Any] = {}
+    for group in context.groups:
+        for key in _SCORES[group]:
+            score = found.get(key, Interval(math.nan))
+            scores |= {key: _plain(score.value), f"{key}_lo": _plain(score.lo), f"{key}_hi": _plain(score.hi)}
+        if group == "wer":
+            scores |= {key: int(rows[key].sum()) if key in rows else None for key in _COUNTS}
+            scores["n_empty_ref"] = int((rows["n_ref_words"] == 0).sum()) if "wer" in rows else None
+        if group == "sim":
+            scores["sim_floor_p95"] = context.floor_p95
+    measured = [key for group in context.groups if group in rows for key in _SCORES[group]]
+    headline = next((key for key in [context.headline, *measured] if scores.get(key) is not None), context.headline)
+    return {
+        "name": context.name,
+        "lang": context.signature.lang,
+        "n": len(rows),
+        "n_speakers": n_speakers,
+        "n_failed": int(rows["failed"].sum()),
+        "headline": headline,
+        **scores,
+        "interval_method": _methods({key: found[key] for key in measured if key in found}, headline, by_item),
+        "signature": str(context.signature),
+        "notes": [
+            *_failure_notes(rows, context.signature),
+            *context.notes,
+            *_interval_notes(n_speakers, by_item),
+            *(_WHY_NULL[key] for key in measured if scores[key] is None and key in _WHY_NULL),
+            *_similarity_notes(scores),
+        ],
+    }
+
+
+def _by_item(n_speakers: int, cluster: Cluster | None) -> bool:
+    return cluster == "item" or (cluster is None and n_speakers == 1)
+
+
+def _scores(rows: pd.DataFrame, cluster: Cluster | None) -> dict[str, Interval]:
+    def clusters(table: pd.DataFrame, speakers: str) -> Clusters:
+        return Clusters.of(table["utt" if _by_item(table[speakers].nunique(), cluster) else speakers])
+
+    voices = clusters(rows, "speaker_id")
+    estimates = _estimates(rows, _OF_THE_VOICE, voices)
+    if "sim" in rows:
+        estimates |= _normalised_similarity(rows, estimates, voices)
+    found = intervals(estimates)
+    if "sim" in rows and not found.pop("sim_range").lo > 0:
+        del found["sim_norm"]
+    read = rows[rows["gt_speaker_id"].notna()] if "gt_speaker_id" in rows else rows[:0]
+    if len(read):
+        found |= intervals(_estimates(read, _OF_THE_READER, clusters(read, "gt_speaker_id")))
+        if "wer" in rows and len(both := read[read["subs"].notna()]):
+            # The gap varies with the voice cloned and with the reader, so the wider of the two intervals counts.
+            gaps = [_wer_gap(both, clusters(both, speakers)) for speakers in ("speaker_id", "gt_speaker_id")]
+            found["wer_gap"] = replace(gaps[0], lo=min(gap.lo for gap in gaps), hi=max(gap.hi for gap in gaps))
+    return found
+
+
+def _estimates(rows: pd.DataFrame, wanted: dict[str, tuple[str, Ratio]], clusters: Clusters) -> dict[str, Estimate]:
+    return {key: estimate(rows, statistic, clusters) for key, (needs, statistic) in wanted.items() if needs in rows}
+
+
+def _wer_gap(rows: pd.DataFrame, clusters: Clusters) -> Interval:
+    return intervals({"": difference(estimate(rows, wer_corpus, clusters), estimate(rows, _ANCHOR_WER, clusters))})[""]
+
+
+def _normalised_similarity(rows: pd.DataFrame, known: dict[str, Estimate], clusters: Clusters) -> dict[str, Estimate]:
+    pairs = np.where(rows["speaker_id"].duplicated(), 0.0, rows["n_floor_pairs"])
+    cosines = pairs * rows["sim_floor"].fillna(0).to_numpy()
+    floor = of_sums(clusters.add_up(cosines), clusters.add_up(pairs), (-1, 1), members=2)
+    if (
+        clusters.count > rows["speaker_id"].nunique()
+    ):  # resampling items leaves the voices, and their floor, as they are
+        floor = fixed(floor.value, clusters)
+    sim, anchor = known["sim"], known["sim_anchor"]
+    return {
+        "sim_floor": floor,
+        "sim_range": difference(anchor, floor),
+        "sim_norm": combine(lambda s, a, f: (s - f) / (a - f), sim, anchor, floor),
+    }
+
+
+def _methods(found: dict[str, Interval], headline: str, by_item: bool) -> str | None:
+    """The headline's method, then the scores that needed another."""
+    keys = defaultdict(list)
+    for key in sorted(found, key=lambda key: key != headline):
+        if found[key].method:
+            keys[found[key].method].append(key)
+    if not keys:
+        return None
+    main, *others = keys
+    exceptions = "".join(f"; {method} for {', '.join(keys[method])}" for method in others)
+    return f"{main} over {'items' if by_item else 'speakers'}{exceptions}"
+
+
+def _failure_notes(rows: pd.DataFrame, signature: Signature) -> list[str]:
+    notes = []
+    flags = Counter(flag for own in rows["flags"] for flag in own)
+    wordless = flags.pop("no_speech", 0)
+    if failed := rows["failed"].sum():
+        reasons = ", ".join(f"{count} {flag.replace('_', ' ')}" for flag, count in flags.most_common())
+        but = ", except the missing, which are left out" if signature.missing == "skipped" else ""
+        notes.append(f"{failed} of {len(rows)} outputs failed ({reasons}). They count as fully wrong{but}.")
+    if wordless:
+        notes.append(f"No speech was found in {wordless} of {len(rows)} outputs. They were scored untrimmed.")
+    return notes
+
+
+def _interval_notes(n_speakers: int, by_item: bool) -> list[str]:
+    if by_item:
+        return [
+            f"The intervals resample items, and hold for {'this voice' if n_speakers == 1 else 'these voices'} alone."
+        ]
+    if n_speakers == 1:
+        return ["No intervals: one speaker cannot be resampled."]
+    return [f"Only {n_speakers} speakers, so the intervals are wide."] if n_speakers < _FEW_SPEAKERS else []
+
+
+def _similarity_notes(scores: dict[str, Any]) -> list[str]:
+    anchor, p95 = scores.get("sim_anchor"), scores.get("sim_floor_p95")
+    if anchor is None or p95 is None:
+        return []
+    notes = []
+    if scores["sim_norm"] is None:
+        notes.append("No sim_norm: with these speakers and this encoder, the anchor cannot be told from the floor.")
+    if p95 >= anchor:
+        notes.append("The floor's p95 reaches the anchor: this encoder often takes strangers for the same person.")
+    return notes
+
+
+def _plain(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None

@@ -1,0 +1,115 @@
+"""Intervals that hold their level: the percentile bootstrap with many clusters, a jackknife with few.
+
+`docs/protocol.md` has the simulated coverage behind each choice here.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from msbench.errors import InputError
+from msbench.stats.estimates import Estimate, effective_count
+from msbench.stats.statistics import RATE, SHARE, Floats
+
+N_BOOT = 2000
+SEED = 20260725
+ALPHA = 0.05
+
+PERCENTILE = "percentile bootstrap"
+JACKKNIFE = "jackknife t"
+
+_ENOUGH_CLUSTERS = 150
+_ENOUGH_INFORMATIVE = 50
+_DRAWS_AT_ONCE = 2**17  # keeps a block of replicates in the processor's cache
+
+
+@dataclass(frozen=True)
+class Interval:
+    """Without two clusters to compare there is a value but no interval: NaN bounds and no method."""
+
+    value: float
+    lo: float = math.nan
+    hi: float = math.nan
+    method: str | None = None
+    p_negative: float = math.nan  # meaningful for a difference
+
+
+def intervals(
+    estimates: Mapping[str, Estimate], n_boot: int = N_BOOT, seed: int = SEED, alpha: float = ALPHA
+) -> dict[str, Interval]:
+    """An interval for each estimate. They are over the same clusters, and share one resample."""
+    if not 0 < alpha < 1 or n_boot < 1:
+        raise InputError(f"alpha must lie between 0 and 1 and n_boot be positive; got {alpha} and {n_boot}.")
+    replicates: dict[str, list[Floats]] = {name: [] for name, e in estimates.items() if _percentile_holds(e)}
+    if replicates:
+        for counts in _resample(len(next(iter(estimates.values())).sizes), n_boot, seed):
+            for name, blocks in replicates.items():
+                blocks.append(estimates[name].resampled(counts))
+    return {
+        name: _percentile(e, np.concatenate(replicates[name]), alpha) if name in replicates else _jackknife(e, alpha)
+        for name, e in estimates.items()
+    }
+
+
+def _percentile_holds(estimate: Estimate) -> bool:
+    return effective_count(estimate.sizes) >= _ENOUGH_CLUSTERS and estimate.informative >= _ENOUGH_INFORMATIVE
+
+
+def _resample(n_clusters: int, n_boot: int, seed: int) -> Iterator[Floats]:
+    """Blocks of replicates: how often each cluster was drawn."""
+    generator = np.random.default_rng(seed)
+    block = max(1, _DRAWS_AT_ONCE // n_clusters)
+    for done in range(0, n_boot, block):
+        drawn = generator.integers(n_clusters, size=(min(block, n_boot - done), n_clusters))
+        drawn += np.arange(0, drawn.size, n_clusters)[:, None]
+        yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.float64)
+
+
+def _percentile(estimate: Estimate, replicates: Floats, alpha: float) -> Interval:
+    lo, hi = np.nanquantile(replicates, [alpha / 2, 1 - alpha / 2])
+    p_negative = float(np.mean(replicates < 0) + np.mean(replicates == 0) / 2)
+    return _within_bounds(estimate, lo, hi, PERCENTILE, p_negative)
+
+
+def _jackknife(estimate: Estimate, alpha: float) -> Interval:
+    value = estimate.value
+    present = int(np.count_nonzero(estimate.sizes))
+    if present < 2 or not np.isfinite(estimate.left_out).all():
+        return Interval(value)
+    moved = estimate.left_out[(estimate.sizes > 0) | (estimate.left_out != value)]
+    variance = (len(moved) - 1) * float(moved.var())
+    degrees = min(present - 1, effective_count(estimate.sizes))
+    t = float(special.stdtrit(degrees, 1 - alpha / 2))
+    if estimate.trials:  # a few speakers can agree by luck, but counts vary at least as independent trials do
+        variance = max(variance, value * (1 - value) / estimate.trials)
+    error = math.sqrt(variance)
+    if estimate.trials and (estimate.bounds == SHARE or value == 0):
+        lo, hi = _korn_graubard(value, variance, estimate.trials, t, alpha)
+    elif estimate.bounds == RATE and value > 0:  # rates are skewed, and nearly symmetric on the log scale
+        factor = math.exp(min(t * error / value, 700))
+        lo, hi = value / factor, value * factor
+    else:
+        lo, hi = value - t * error, value + t * error
+    p_negative = special.stdtr(degrees, -value / error) if error else (1 - np.sign(value)) / 2
+    return _within_bounds(estimate, lo, hi, JACKKNIFE, p_negative)
+
+
+def _korn_graubard(share: float, variance: float, trials: float, t: float, alpha: float) -> tuple[float, float]:
+    """Clopper and Pearson's bounds at the number of independent trials that the clusters are worth."""
+    worth = share * (1 - share) / variance if variance else trials
+    worth *= (special.ndtri(1 - alpha / 2) / t) ** 2
+    hits, misses = share * worth, (1 - share) * worth
+    lo = special.betaincinv(hits, misses + 1, alpha / 2) if hits else 0.0
+    hi = special.betaincinv(hits + 1, misses, 1 - alpha / 2) if misses else 1.0
+    return float(lo), float(hi)
+
+
+def _within_bounds(estimate: Estimate, lo: float, hi: float, method: str, p_negative: float) -> Interval:
+    least, most = estimate.bounds
+    value = estimate.value
+    return Interval(
+        value, min(max(float(lo), least), value), max(min(float(hi), most), value), method, float(p_negative)
+    )

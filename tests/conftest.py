@@ -1,0 +1,51 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+import msbench
+from material import SAMPLE_LIST, WHISPER
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MSBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def scorer():
+    return msbench.Scorer("en-US", asr=WHISPER, encoder="ge2e", mos=None)
+
+
+@pytest.fixture(scope="session")
+def _evaluator():
+    return msbench.Evaluator(SAMPLE_LIST, asr=WHISPER, encoder="ge2e", mos=None, progress=False)
+
+
+@pytest.fixture
+def evaluator(_evaluator):
+    _evaluator.reset()
+    return _evaluator
+
+
+@pytest.fixture(scope="session")
+def python():
+    """Run Python in a process of its own."""
+
+    def run(*arguments, cwd=None, **environment):
+        command = [sys.executable, *map(str, arguments)]
+        return subprocess.run(command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def cli(python):
+    return lambda *arguments, **options: python("-m", "msbench", *arguments, **options)

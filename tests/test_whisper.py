@@ -1,0 +1,112 @@
+"""Drafts must never change a transcript. The oracle is transformers' own greedy decoding."""
+
+import os
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+from transformers import WhisperForConditionalGeneration, WhisperProcessor
+
+import msbench
+from material import ENTRIES, common_voice, needs_data, person, piper
+
+CHECKPOINT = os.environ.get("MSBENCH_TEST_WHISPER", "openai/whisper-tiny")
+
+
+def greedy(clips, checkpoint=CHECKPOINT, **options):
+    processor = WhisperProcessor.from_pretrained(checkpoint)
+    model = WhisperForConditionalGeneration.from_pretrained(checkpoint, dtype=torch.float32)
+    transcripts = []
+    for path in clips:
+        features = processor(msbench.audio.prepare(*soundfile.read(path, dtype="float32")), sampling_rate=16000)
+        tokens = model.generate(torch.tensor(np.array(features.input_features)), **{"max_new_tokens": 200} | options)
+        transcripts.append(processor.decode(tokens[0], skip_special_tokens=True).strip())
+    return transcripts
+
+
+def ours(clips, texts, lang="en", checkpoint=CHECKPOINT):
+    scorer = msbench.Scorer(lang, asr=f"whisper:{checkpoint}", encoder=None, mos=None, device="cpu")
+    return scorer.measure(clips, texts)["hyp_raw"].tolist()
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("folder", "lang"),
+    [
+        ("common-voice-13/en", "en"),
+        ("common-voice-recent/en", "en"),
+        ("common-voice-6.1/es", "es"),
+        ("common-voice-6.1/nl", "nl"),
+        ("common-voice-6.1/pt", "pt"),
+        ("common-voice-6.1/zh-CN", "zh"),
+    ],
+)
+def test_all_of_common_voice_with_the_right_text_and_a_wrong_one(folder, lang):
+    clips, texts = zip(*common_voice(folder), strict=True)
+    expected = greedy(clips, language=lang, task="transcribe")
+    assert ours(clips * 2, texts + texts[1:] + texts[:1], lang) == expected * 2
+
+
+def test_no_draft_changes_the_transcript():
+    text = ENTRIES[0]["text"]
+    drafts = [
+        text,
+        "",
+        text.upper(),
+        text[:12],
+        f"{text} " * 80,
+        "<|endoftext|><|es|> hola",
+        "完全不同",
+        ENTRIES[1]["text"],
+    ]
+    assert ours([person()] * len(drafts), drafts) == greedy([person()], language="en") * len(drafts)
+
+
+def test_a_right_draft_takes_one_decoder_pass():
+    scorer = msbench.Scorer("en", asr="whisper:openai/whisper-tiny", encoder=None, mos=None)
+    wave, rate, _ = piper()
+    passes = []
+
+    def count(module, inputs, output):
+        if getattr(module, "out_features", 0) > 50_000:  # the vocabulary head
+            passes.append(1)
+
+    with torch.nn.modules.module.register_module_forward_hook(count):
+        (heard,) = scorer.measure([wave], [""], sampling_rate=rate)["hyp_raw"]
+        assert len(passes) > len(heard.split())
+        passes.clear()
+        scorer.measure([wave], [heard], sampling_rate=rate)
+    assert len(passes) == 1
+
+
+@pytest.fixture(scope="module")
+def english_only(tmp_path_factory):
+    """Random weights in the shape of an English-only checkpoint with large-v3's 128 mel bands. It never stops."""
+    folder = tmp_path_factory.mktemp("whisper")
+    real = WhisperForConditionalGeneration.from_pretrained("openai/whisper-tiny")
+    config = real.config
+    sizes = {"d_model": 48, "encoder_layers": 1, "decoder_layers": 2, "encoder_ffn_dim": 64, "decoder_ffn_dim": 64}
+    config.update(sizes | {"vocab_size": 51864, "num_mel_bins": 128, "init_std": 0.3})
+    torch.manual_seed(0)
+    model = WhisperForConditionalGeneration(config)
+    model.generation_config = real.generation_config
+    settings = model.generation_config
+    settings.is_multilingual, settings.forced_decoder_ids = False, None
+    settings.suppress_tokens = list(range(50257, 51864))
+    del settings.lang_to_id, settings.task_to_id
+    model.save_pretrained(folder)
+    WhisperProcessor.from_pretrained("openai/whisper-tiny", feature_size=128).save_pretrained(folder)
+    return folder
+
+
+def test_a_local_english_only_checkpoint_stops_at_200_tokens(english_only):
+    clips = [person(0), person(1)]
+    expected = greedy(clips, english_only)
+    assert expected != greedy(clips, english_only, max_new_tokens=199)
+    assert ours(clips, [expected[0], "something else"], checkpoint=english_only) == expected
+
+
+def test_an_english_only_checkpoint_refuses_other_languages(english_only):
+    with pytest.raises(msbench.ModelError, match="does not know es-ES"):
+        msbench.Scorer("es", asr=f"whisper:{english_only}", encoder=None, mos=None)
