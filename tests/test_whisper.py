@@ -87,7 +87,7 @@ def english_only(tmp_path_factory):
     real = WhisperForConditionalGeneration.from_pretrained("openai/whisper-tiny")
     config = real.config
     sizes = {"d_model": 48, "encoder_layers": 1, "decoder_layers": 2, "encoder_ffn_dim": 64, "decoder_ffn_dim": 64}
-    config.update(sizes | {"vocab_size": 51864, "num_mel_bins": 128, "init_std": 0.3})
+    config.update(sizes | {"vocab_size": 51864, "num_mel_bins": 128, "init_std": 0.3, "forced_decoder_ids": None})
     torch.manual_seed(0)
     model = WhisperForConditionalGeneration(config)
     model.generation_config = real.generation_config

@@ -74,7 +74,7 @@ def _id_and_text(record: Record, path: Path) -> tuple[str, str]:
     if utt is None or text is None:
         raise line_error(path, record.line, f"no `{'text' if utt else 'utt'}`. Every item needs `utt` and `text`.")
     as_path = PureWindowsPath(utt)  # splits at both kinds of slash
-    if as_path.root or ".." in as_path.parts or (as_path.drive and len(as_path.parts) > 2):
+    if as_path.root or ".." in as_path.parts:
         raise line_error(path, record.line, f"the id {utt!r} leads outside the outputs folder. Use a plain name.")
     return utt, checked_text(text, f"{path}, line {record.line}: the text")
 

@@ -15,6 +15,7 @@ _FIELDS_BY_COUNT = {
     4: ("utt", "prompt_text", "prompt_audio", "text"),
     5: ("utt", "prompt_text", "prompt_audio", "text", "gt_audio"),
 }
+_PATHS = {"prompt_audio": "a prompt", "gt_audio": "a real recording"}
 
 
 def recognises(lines: list[str]) -> bool:
@@ -40,6 +41,7 @@ def _check_fields(cells: list[str], first_count: int, path: Path, line: int) -> 
     if count not in _FIELDS_BY_COUNT or (count != first_count and {count, first_count} != {4, 5}):
         expected = first_count if first_count in _FIELDS_BY_COUNT else "2 to 5"
         raise line_error(path, line, f"{count} fields, where {expected} are expected. A text cannot hold a |.")
-    if count > 2 and not cells[2].strip().lower().endswith(SUFFIXES):
-        layout = " | ".join(_FIELDS_BY_COUNT[count])
-        raise line_error(path, line, f"{cells[2][:60]!r} is not the path of a prompt. Expected: {layout}.")
+    for name, cell in zip(_FIELDS_BY_COUNT[count], map(str.strip, cells), strict=True):
+        if name in _PATHS and not cell.lower().endswith(SUFFIXES):
+            layout = " | ".join(_FIELDS_BY_COUNT[count])
+            raise line_error(path, line, f"{cell[:60]!r} is not the path of {_PATHS[name]}. Expected: {layout}.")

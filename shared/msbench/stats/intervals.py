@@ -93,7 +93,7 @@ def _jackknife(estimate: Estimate, alpha: float) -> Interval:
         lo, hi = value / factor, value * factor
     else:
         lo, hi = value - t * error, value + t * error
-    p_negative = special.stdtr(degrees, -value / error) if error else (1 - np.sign(value)) / 2
+    p_negative = float(special.stdtr(degrees, -value / error) if error else (1 - np.sign(value)) / 2)
     return _within_bounds(estimate, lo, hi, JACKKNIFE, p_negative)
 
 
@@ -110,6 +110,4 @@ def _korn_graubard(share: float, variance: float, trials: float, t: float, alpha
 def _within_bounds(estimate: Estimate, lo: float, hi: float, method: str, p_negative: float) -> Interval:
     least, most = estimate.bounds
     value = estimate.value
-    return Interval(
-        value, min(max(float(lo), least), value), max(min(float(hi), most), value), method, float(p_negative)
-    )
+    return Interval(value, min(max(float(lo), least), value), max(min(float(hi), most), value), method, p_negative)

@@ -1,0 +1,96 @@
+"""The command line, in processes of its own."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+import msbench
+from material import ENTRIES, PIPER, ROOT, SAMPLE, SAMPLE_LIST, WHISPER
+
+MODELS = ["--asr", WHISPER, "--encoder", "ge2e", "--mos", "none"]
+
+
+def test_the_table_and_the_saved_run(cli, tmp_path):
+    outputs = shutil.copytree(PIPER, tmp_path / "mi modelo ñ")
+    (outputs / "demo_03.ogg").rename(outputs / "typo.ogg")
+    done = cli("score", outputs, "--benchmark", SAMPLE_LIST, *MODELS, "--name", "[red]v2", "--out", tmp_path / "run")
+    assert done.returncode == 0, done.stderr
+    summary = msbench.Run.load(tmp_path / "run").summary
+    assert done.stdout.startswith("[red]v2  en-US · 12 items · 12 speakers · 1 failed · default protocol")
+    wer = [f"{summary[key]:.1%}" for key in ("wer_corpus", "wer_corpus_lo", "wer_corpus_hi", "anchor_wer")]
+    assert re.search(r"WER ↓ +{} +{} to {} +{}".format(*wer), done.stdout)
+    assert summary["signature"] in done.stdout
+    assert "Scoring the outputs" in done.stderr
+    assert re.search("Warning: .* match no item .*typo.ogg", done.stderr)
+
+
+def test_json_on_a_meta_lst(cli, tmp_path):
+    lines = [
+        "|".join(entry[key] for key in ("utt", "prompt_text", "prompt_audio", "text", "gt_audio")) for entry in ENTRIES
+    ]
+    (tmp_path / "meta.lst").write_text("\n".join(lines), encoding="utf-8")
+    options = ["--lang", "en", "--audio-root", SAMPLE, "--limit", 8, "--cluster", "item", "--no-cache", "--json"]
+    done = cli(
+        "score", PIPER, "--benchmark", tmp_path / "meta.lst", *MODELS, *options, MSBENCH_CACHE=str(tmp_path / "c")
+    )
+    summary = json.loads(done.stdout)
+    assert (summary["n"], summary["interval_method"]) == (8, "jackknife t over items")
+    assert summary["sim_norm"] < 0.4
+    assert "seed-tts-eval" in summary["notes"][0]
+    assert not (tmp_path / "c").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nowhere", "--benchmark", SAMPLE_LIST], "outputs folder nowhere does not exist"),
+        ([SAMPLE / "people", "--benchmark", SAMPLE_LIST], "Expected: demo_01.wav.*\nFound: common_voice"),
+        ([PIPER], "Pass --benchmark"),
+        ([PIPER, "--benchmark", "nothing.csv"], "Cannot read the benchmark nothing.csv"),
+        ([PIPER, "--benchmark", "broken.csv"], "broken.csv, line 3: 3 fields"),
+        ([PIPER, "--benchmark", SAMPLE_LIST, "--lang", "xx"], "Unknown language 'xx'"),
+        ([PIPER, "--benchmark", SAMPLE_LIST, "--audio-root", "."], "item 'demo_01': its .* is missing"),
+        ([PIPER, "--benchmark", SAMPLE_LIST, "--limit", 0], "limit must be"),
+        ([PIPER, "--benchmark", SAMPLE_LIST, *MODELS, "--asr", "whisper:no/such"], "cannot be downloaded.*choose from"),
+    ],
+)
+def test_bad_input_exits_2_and_overwrites_nothing(cli, tmp_path, arguments, message):
+    (tmp_path / "broken.csv").write_text("utt,text\na,x\nb,y,z\n")
+    shutil.copytree(ROOT / "tests" / "runs" / "format-1", tmp_path / "run")
+    before = {file: file.read_bytes() for file in (tmp_path / "run").iterdir()}
+    done = cli("score", *arguments, "--out", "run", cwd=tmp_path, HF_HUB_OFFLINE="1")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert re.search(f"Error: .*{message}", done.stderr, re.DOTALL), done.stderr
+    assert "Traceback" not in done.stderr
+    assert "Scoring" not in done.stderr
+    assert {file: file.read_bytes() for file in (tmp_path / "run").iterdir()} == before
+
+
+def test_the_demo_teaches_the_scores(cli, tmp_path):
+    done = cli("demo", cwd=tmp_path, COLUMNS="200")
+    assert done.returncode == 0, done.stderr
+    assert "not the benchmark's models" in done.stdout
+    piper_wer, replay_wer = map(float, re.findall(r"WER ↓ +([\d.]+)%", done.stdout))
+    piper_sim, replay_sim = map(float, re.findall(r"normalised ↑ +(-?[\d.]+)", done.stdout))
+    assert piper_wer < 15 < 90 < replay_wer
+    assert piper_sim < 0.3 < 1 < replay_sim
+    assert sum(file.stat().st_size for file in SAMPLE.rglob("*")) <= 3_000_000
+
+
+@pytest.mark.parametrize(
+    ("program", "unwanted"),
+    [
+        ("import sys; sys.argv = ['', '--help']; import msbench.__main__", {"numpy", "torch", "evaluate"}),
+        (
+            "import msbench, msbench.report.terminal; msbench.normalize.normalize('1', 'en'); msbench.stats, msbench.Run",
+            {"torch", "evaluate", "transformers"},
+        ),
+    ],
+)
+def test_light_jobs_import_nothing_heavy(python, program, unwanted):
+    done = python("-c", f"import atexit, sys; atexit.register(lambda: print(*sys.modules)); {program}")
+    assert done.returncode == 0, done.stderr
+    assert "msbench" in done.stdout.split()
+    assert not unwanted & set(done.stdout.split())

@@ -1,0 +1,189 @@
+"""Benchmark lists and output folders, as people really save them."""
+
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from material import DATA, needs_data
+from msbench import InputError
+from msbench.formats import load_benchmark
+from msbench.formats.outputs import find_outputs
+
+ROWS = [["007", 'He said "stop", twice', "p/a.wav", "NA"], ["NA", "Año; nuevo", "p/b.wav", "2"]]
+TSV = "utt\ttext\tprompt_audio\tspeaker_id\n" + "".join("\t".join(row) + "\n" for row in ROWS)
+CSV = 'utt,text,prompt_audio,speaker_id\n007,"He said ""stop"", twice",p/a.wav,NA\nNA,Año; nuevo,p/b.wav,2\n'
+JSONL = "".join(json.dumps(dict(zip(TSV.split()[:4], row, strict=True))) + "\n" for row in ROWS)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, lang="en", **options):
+        (tmp_path / "list").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return load_benchmark(tmp_path / "list", lang, **options)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TSV,
+        CSV,
+        JSONL,
+        "\ufeff" + JSONL.replace("\n", "\r\n\r\n").replace('"2"', "2").replace("speaker_id", "Speaker ID"),
+        "\ufeff" + CSV.replace("\n", "\r\n"),
+        TSV.replace("\n", "\r"),
+        "My benchmark, version 2\n\n" + CSV + "\n,,,\n",
+        TSV.replace("utt\ttext", "UTT\t Text").replace("\t", " \t "),
+        TSV.replace("\t", "|"),
+        TSV.replace("/", "\\"),
+        TSV.replace("\n", "\t\t\n"),
+        CSV.replace('twice",', 'twice" , '),
+        'sep=;\nutt;text;prompt_audio;speaker_id\n007;He said "stop", twice;p/a.wav;NA\nNA;"Año; nuevo";p/b.wav;2',
+    ],
+)
+def test_every_way_to_save_the_same_list(load, tmp_path, content):
+    items = load(content).items
+    assert [[i.utt, i.text, i.prompt_audio.path.relative_to(tmp_path).as_posix(), i.speaker_id] for i in items] == ROWS
+
+
+def test_bare_quotes_do_not_join_rows(load):
+    texts = ['"Stop, he said', '"Go" she said', 'and that was all."']
+    assert [i.text for i in load("utt\ttext\n" + "".join(f"{n}\t{t}\n" for n, t in enumerate(texts))).items] == texts
+    assert [item.text for item in load(f"utt\ttext\na\t{texts[0]}\nb\t{texts[2]}\n").items] == texts[::2]
+
+
+@given(st.lists(st.text('ab ,;"\t|é', min_size=1).filter(str.strip), min_size=1, max_size=4), st.sampled_from(",;\t"))
+def test_what_the_csv_module_writes_reads_back(tmp_path_factory, texts, separator):
+    content = io.StringIO()
+    csv.writer(content, delimiter=separator).writerows([("utt", "text"), *enumerate(texts)])
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(content.getvalue().encode())
+    assert [item.text for item in load_benchmark(path, "en").items] == [text.strip() for text in texts]
+
+
+@given(st.lists(st.sampled_from([*',\t|"\n{}[]: \\\0é', "utt", "text", "lang", "a.wav", "1", '{"utt":', "utt,text\n"])))
+def test_any_content_gives_items_or_a_message(tmp_path_factory, pieces):
+    path = tmp_path_factory.getbasetemp() / "fuzzed"
+    path.write_text("".join(pieces), encoding="utf-8")
+    try:
+        outcome = all(item.utt and item.text for item in load_benchmark(path, "en").items)
+    except InputError as error:
+        outcome = str(path) in str(error)
+    assert outcome
+
+
+def test_a_quoted_text_may_span_lines(load):
+    assert [item.text for item in load('utt,text\na,"one\ntwo"\nb,three\n').items] == ["one\ntwo", "three"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "it is empty"),
+        ("utt,text\n", "has no items"),
+        ("id,sentence\na,b\n", "header has `utt` and `text`"),
+        ("utt,text\na,x\n\na,y\n", "line 4: the id 'a' is also on line 2"),
+        ("utt,text\na,x, y\n", "line 2: 3 fields, but the header has 2"),
+        ("utt,text,speaker_id\na,x\n", "line 2: 2 fields"),
+        ("utt,text,text\na,x,y\n", "repeats `text`"),
+        ('utt,text\na,"x\nb,y"\n', "line 2: a quote opens here and closes on line 3"),
+        ("utt,text\na, \n", "line 2: no `text`"),
+        ("utt,text\n../a,x\n", "leads outside"),
+        ("utt,text\n/etc/a,x\n", "leads outside"),
+        ("utt,text\nC:\\a,x\n", "leads outside"),
+        ("utt,text\na," + "x" * 50_001, "line 2: the text has 50,001 characters"),
+        ("utt,text,lang\na,x,elvish\n", "line 2: Unknown language 'elvish'"),
+        ("utt,text,lang\na,x,de\n", "no items in en-US"),
+        ("utt,text,gt_same_speaker\na,x,maybe\n", "true or false"),
+        ("utt,text\na,x\nb,año\n".encode("cp1252"), "line 3: not UTF-8"),
+        ("utt,text\na,x\n".encode("utf-16"), "not UTF-8"),
+        ("utt,text\na,x\n".encode("utf-16-le"), "not UTF-8"),
+        ('{"utt": "a", "text": "x"}\n{"utt": "b",\n', "line 2: not a JSON object"),
+        ('{"utt": "a", "text": ["x"]}\n', "`text` must be a string"),
+        ("a|p|a.wav|x\nb|p|b.wav\n", "line 2: 3 fields, where 4 are expected"),
+        ("a|p|a.wav|x | y\n", "line 1: 'y' is not the path of"),
+        ("LJ001|Printing, in 1469|Printing, in fourteen sixty-nine\n", "is not the path of a prompt"),
+    ],
+    ids=lambda value: repr(value)[:40],
+)
+def test_a_broken_list_is_named(load, content, message):
+    with pytest.raises(InputError, match=message):
+        load(content)
+
+
+def test_the_language_comes_from_the_list_or_picks_its_rows(load):
+    assert load("utt,text,lang\na,x,es_mx\n", None).lang == load("utt,text,lang\na,x,es_mx\n", "es").lang == "es-MX"
+    several = "utt,text,lang\na,x,en\na,y,nl\n"
+    assert [item.text for item in load(several, "nl-NL").items] == ["y"]
+    for content in (several, "utt,text\na,x\n"):
+        with pytest.raises(InputError, match="Pass --lang"):
+            load(content, None)
+
+
+def test_a_recording_is_the_prompt_speakers_only_when_the_list_says_so(load):
+    content = "utt,text,speaker_id,gt_speaker_id,gt_same_speaker\na,x,s,s,\nb,x,s,t,\nc,x,s,,\nd,x,,,True\n"
+    assert [item.gt_same_speaker for item in load(content).items] == [True, False, False, True]
+
+
+def test_audio_root(load, tmp_path):
+    (tmp_path / "audio").mkdir()
+    assert load(TSV, audio_root=tmp_path / "audio").items[0].prompt_audio.path == tmp_path / "audio/p/a.wav"
+
+
+def test_seed_tts_layouts(load, tmp_path):
+    def fields(content):
+        return [(i.text, i.prompt_text, {k: c.path.name for k, c in i.clips.items()}) for i in load(content).items]
+
+    assert fields("a|text\n") == [("text", None, {})]
+    assert fields("A title\na|text|p.wav\n") == [("text", None, {"prompt_audio": "p.wav"})]
+    (tmp_path / "wavs").mkdir()
+    (tmp_path / "wavs" / "b.wav").touch()
+    assert fields('a|said|p.wav|"text|g.wav\r\nb|said|p.wav|text\nc|said|p.wav|text|\n') == [
+        ('"text', "said", {"prompt_audio": "p.wav", "gt_audio": "g.wav"}),
+        ("text", "said", {"prompt_audio": "p.wav", "gt_audio": "b.wav"}),
+        ("text", "said", {"prompt_audio": "p.wav"}),
+    ]
+
+
+@needs_data
+def test_a_real_meta_lst():
+    items = load_benchmark(DATA / "seed-tts-en" / "meta.lst", "en").items
+    assert [item.prompt_audio.sampling_rate for item in items] == [24000] * 4
+    assert items[3].text == "The work of the tailor is seen on each side."
+
+
+def test_a_subset_is_fixed_and_spread_over_speakers(load):
+    rows = [f"{speaker}{n},x,{speaker}\n" for speaker, count in [("a", 30), ("b", 3), ("c", 3)] for n in range(count)]
+    chosen, again = (load("utt,text,speaker_id\n" + "".join(order)).subset(6) for order in (rows, rows[::-1]))
+    assert [item.speaker_id for item in chosen] == list("aabbcc")
+    assert {item.utt for item in chosen} == {item.utt for item in again}
+
+
+def touch(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).touch()
+
+
+def test_outputs_are_found_by_name(tmp_path):
+    touch(tmp_path, "007.WAV", "wavs/a.b.flac", "x.wav", "s/1.opus", "an\u0303o.mp3", "other.ogg", "._x.wav", "log.txt")
+    found = find_outputs(tmp_path, ["007", "a.b", "x.wav", "s/1", "año", "7"])
+    assert list(map(found.by_utt.__contains__, ["007", "a.b", "x.wav", "s/1", "año", "7"])) == [True] * 5 + [False]
+    assert found.strays == ["other.ogg"]
+
+
+def test_two_outputs_for_one_item_are_both_named(tmp_path):
+    touch(tmp_path, "a.wav", "wavs/a.flac")
+    with pytest.raises(InputError, match=r"a\.wav, .*a\.flac"):
+        find_outputs(tmp_path, ["a"])
+
+
+def test_no_match_shows_what_was_expected_and_found(tmp_path):
+    touch(tmp_path, "a_gen.wav")
+    with pytest.raises(InputError, match=r"Expected: a\.wav\nFound: a_gen\.wav"):
+        find_outputs(tmp_path, ["a"])

@@ -1,0 +1,216 @@
+"""The text rules, as users meet them: through `normalize` and the WER module."""
+
+import itertools
+import re
+import unicodedata
+
+import jiwer
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from num2words import num2words
+
+import msbench
+from material import DATA, needs_data
+from msbench.languages import get_language
+from msbench.normalize import normalize, normalize_pair
+
+LANGUAGES = ["en-US", "es-ES", "es-MX", "nl-NL", "pt-BR", "ky", "ne-NP"]
+
+
+def score(reference, transcript, lang):
+    return msbench.load_metric("corpus_wer").compute(predictions=[transcript], references=[reference], lang=lang)
+
+
+def errors(reference, transcript, lang):
+    result = score(reference, transcript, lang)
+    return result["subs"] + result["dels"] + result["ins"]
+
+
+@pytest.mark.parametrize(
+    ("lang", "one", "other"),
+    [
+        ("en", "I don’t know", "I don't know."),
+        ("en", "He said 'stop' twice", "He said stop twice"),
+        ("en", "‘Stop,’ he said, ‘the boys’ toys are here’", "stop he said the boys' toys are here"),
+        ("en", "'Stop he said", "stop he said"),
+        ("en", "a well-known fact", "a well known fact"),
+        ("en", "fifty people came", "50 people came"),
+        ("en", "one thousand miles", "1,000 miles"),
+        ("en", "a thousand miles", "1000 miles"),
+        ("en", "the third of May", "the 3rd of May"),
+        ("en", "it costs five dollars", "It costs $5."),
+        ("en", "one thousand two hundred and fifty dollars and fifty cents", "$1,250.50"),
+        ("en", "two point five million dollars", "$2.5 million"),
+        ("en", "ten percent", "10%"),
+        ("en", "in nineteen eighty four", "in 1984"),
+        ("en", "the nineteen eighties", "the 1980s"),
+        ("en", "one hundred twenty", "120"),
+        ("en", "one hundred and twenty", "120"),
+        ("en", "minus three point one four", "-3.14"),
+        ("en", "pages five six", "pages 5-6"),
+        ("en", "at seven oh five", "at 7:05"),
+        ("en", "zero zero seven", "007"),
+        ("en", "Mister Smith", "Mr. Smith"),
+        ("en", "salt and pepper", "salt & pepper"),
+        ("en", "in 1984 two came", "in nineteen eighty-four 2 came"),
+        ("en", "soft\u00adly\u00a0said 😀", "softly said"),
+        ("es", "mil quinientos euros", "1.500 euros"),
+        ("es", "tres coma cinco", "3,5"),
+        ("es", "veintiún años", "21 años"),
+        ("es", "doscientas personas", "200 personas"),
+        ("es", "¿El primer piso?", "el 1.er piso"),
+        ("es", "el año", unicodedata.normalize("NFD", "el año")),
+        ("es-MX", "mil quinientos pesos", "$1,500"),
+        ("es-MX", "tres punto cinco", "3.5"),
+        ("pt-BR", "dezesseis anos", "16 anos"),
+        ("pt-BR", "duas casas", "2 casas"),
+        ("pt-BR", "dez reais e cinquenta centavos", "R$ 10,50"),
+        ("pt-PT", "dezasseis anos", "16 anos"),
+        ("nl", "een van de twee", "1 van de 2"),
+        ("nl", "één van de twee", "1 van de 2"),
+        ("nl", "tweeduizend vijf", "2005"),
+        ("nl", "de derde keer", "de 3e keer"),
+        ("ky", "жыйырма бир киши", "21 киши"),
+        ("ky", "беш миң сом", "5 000 сом"),
+        ("ky", "миң тогуз жүз сексен төртүнчү жылы", "1984-жылы"),
+        ("ne", "नेपाल राम्रो छ।", "नेपाल राम्रो छ"),
+        ("ne", "गर्\u200dयो", "गर्यो"),
+        ("ne", "'नेपाल'को", "नेपालको"),
+        ("ne", "एक लाख", "१,००,०००"),
+        ("zh", "今天天氣很好，我們走。", "今天天气很好 我们走"),
+        ("zh", "二零二零年增长百分之十", "2020年增长10%"),
+        ("de", "drei Komma fünf", "3,5"),
+        ("fr", "l’été, mille fois", "l'été 1\u202f000 fois"),
+        ("nb", "tre", "3"),
+        ("tr", "IŞIK İYİ", "ışık iyi"),
+        ("yo", "Ọjọ́ 25!", "ọjọ́ 25"),
+    ],
+)
+def test_two_spellings_of_the_same_speech(lang, one, other):
+    assert errors(one, other, lang) == errors(other, one, lang) == 0
+
+
+@pytest.mark.parametrize(
+    ("lang", "reference", "transcript", "expected"),
+    [
+        ("en", "fifteen", "50", 1),
+        ("en", "15", "50", 1),
+        ("en", "we're here", "were here", 1),
+        ("en", "-3", "three", 1),
+        ("en", "$5", "five euros", 1),
+        ("en", "$20.05", "twenty five", 1),
+        ("en", "120", "one two zero", 2),
+        ("es", "el año", "el ano", 1),
+        ("es", "mil quinientos", "1,500", 2),
+        ("ne", "दिन", "दान", 1),
+    ],
+)
+def test_different_speech_stays_an_error(lang, reference, transcript, expected):
+    assert errors(reference, transcript, lang) == expected
+
+
+def test_apostrophes_that_belong_to_a_word_stay():
+    assert normalize("'Tis the boys' ball, give 'em yo' hand", "en") == "'tis the boys' ball give 'em yo' hand"
+    assert normalize("'s Ochtends zo'n 'mooie' dag", "nl") == "'s ochtends zo'n mooie dag"
+
+
+def test_vowel_signs_do_not_split_words():
+    assert score("नेपाल राम्रो छ।", "नेपाल राम्रो छ", "ne")["n_ref_words"] == 3
+
+
+@pytest.mark.parametrize(
+    ("lang", "reference", "transcript"),
+    [("zh", "今天天气很好", "今天天气不好"), ("ja", "今日は晴れだ", "今日は腫れだ")],
+)
+def test_scripts_without_spaces_rank_by_cer(lang, reference, transcript):
+    result = score(reference, transcript, lang)
+    assert (result["headline"], result["cer_corpus"]) == ("cer_corpus", pytest.approx(1 / 6))
+
+
+def test_a_reference_without_words():
+    alone = score("...", "hello", "en")
+    assert (alone["ins"], alone["n_empty_ref"], alone["wer_corpus"]) == (1, 1, None)
+    mixed = msbench.load_metric("corpus_wer").compute(predictions=["hello", "a b"], references=["...", "a b"])
+    assert (mixed["wer_corpus"], mixed["wer_macro"]) == (0.5, 0)
+
+
+@pytest.mark.parametrize(
+    ("typed", "code"),
+    [("en", "en-US"), ("en_us", "en-US"), (" EN-US", "en-US"), ("eng", "en-US"), ("pt", "pt-BR"), ("npi", "ne-NP"),
+     ("ky-KG", "ky"), ("es_mx", "es-MX"), ("en-gb", "en-GB"), ("de", "de")],
+)  # fmt: skip
+def test_language_codes_in_any_usual_spelling(typed, code):
+    assert score("a", "a", typed)["lang"] == code
+
+
+@pytest.mark.parametrize("typed", ["xx", "klingon", "", "und", "en US!"])
+def test_unknown_languages_are_refused(typed):
+    with pytest.raises(msbench.InputError, match="Unknown language"):
+        normalize("a", typed)
+
+
+@pytest.mark.parametrize(
+    ("lang", "speller"), [("en", "en"), ("es", "es"), ("nl", "nl"), ("pt-BR", "pt_BR"), ("fr", "fr")]
+)
+@given(number=st.integers(0, 10**9), step=st.integers(1, 1000))
+def test_a_number_matches_its_words_and_no_other_number(lang, speller, number, step):
+    reference, transcript = normalize_pair(num2words(number, lang=speller), str(number), lang)
+    assert reference == transcript
+    reference, transcript = normalize_pair(num2words(number + step, lang=speller), str(number), lang)
+    assert reference != transcript
+
+
+AWKWARD = st.lists(st.sampled_from([*"0159.,:'’-$%€& \u00a0ºaé५²", "st", "000", "Mr", "r$", "s", "km"]), max_size=14)
+
+
+@given(st.sampled_from([*LANGUAGES, "zh", "de", "yo"]), st.text() | AWKWARD.map("".join), AWKWARD.map("".join))
+def test_any_text_comes_out_as_plain_words(lang, one, other):
+    for text in (normalize(one, lang), *normalize_pair(one, other, lang)):
+        assert text == " ".join(text.split())
+        assert all(char in "' " or unicodedata.category(char)[0] in "LMN" for char in text)
+
+
+READINGS = {
+    "120": ["one hundred twenty", "one hundred and twenty", "a hundred twenty", "a hundred and twenty"],
+    "St": ["saint", "street", "st"],
+    "&": ["and", ""],
+    "and": ["and"],
+    "one": ["one"],
+}
+
+
+@given(
+    st.lists(st.sampled_from(list(READINGS)), min_size=1, max_size=7),
+    st.lists(
+        st.sampled_from(["one", "a", "hundred", "and", "twenty", "saint", "street", "x"]), min_size=1, max_size=14
+    ),
+)
+def test_the_closest_of_all_readings_counts(written, said):
+    def distance(reference, transcript):
+        counts = jiwer.process_words(reference, transcript)
+        return counts.substitutions + counts.deletions + counts.insertions
+
+    readings = (" ".join(choice) for choice in itertools.product(*(READINGS[part] for part in written)))
+    best = min(distance(" ".join(said), reading) for reading in readings)
+    assert distance(*normalize_pair(" ".join(said), " ".join(written), "en")) == best
+
+
+def test_a_text_with_hundreds_of_numbers():
+    years = range(1700, 2000)
+    said = " then ".join(num2words(year, to="year" if year % 2 else "cardinal") for year in years)
+    assert errors(" then ".join(map(str, years)), said, "en") == 0
+
+
+@needs_data
+def test_real_nepali_keeps_every_letter():
+    for line in (DATA / "openslr43-nepali-text" / "line_index.tsv").read_text(encoding="utf-8").splitlines():
+        text = unicodedata.normalize("NFC", line.split("\t")[1].replace("\u200d", "").replace("\u200c", ""))
+        letters = "".join(char for char in text if unicodedata.category(char)[0] in "LM")
+        assert normalize(re.sub(r"\d", "", text), "ne").replace(" ", "").replace("डाक्टर", "डा") == letters.replace(
+            "डाक्टर", "डा"
+        )
+
+
+def test_each_benchmark_language_has_its_own_file():
+    assert all(get_language(code).code == code and get_language(code).point for code in LANGUAGES)
