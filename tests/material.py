@@ -23,7 +23,7 @@ PIPER = SAMPLE / "piper"
 ENTRIES = [json.loads(line) for line in SAMPLE_LIST.read_text(encoding="utf-8").splitlines()]
 
 
-def piper(index=0):
+def piper(index=4):
     """Samples, rate and text of a clean synthetic clip."""
     entry = ENTRIES[index]
     return *soundfile.read(PIPER / f"{entry['utt']}.ogg", dtype="float32"), entry["text"]

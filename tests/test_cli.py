@@ -84,13 +84,13 @@ def test_the_demo_teaches_the_scores(cli, tmp_path):
     [
         ("import sys; sys.argv = ['', '--help']; import msbench.__main__", {"numpy", "torch", "evaluate"}),
         (
-            "import msbench, msbench.report.terminal; msbench.normalize.normalize('1', 'en'); msbench.stats, msbench.Run",
+            "import msbench as m, msbench.report.terminal; m.normalize.normalize('1', 'en'); m.stats, m.Run",
             {"torch", "evaluate", "transformers"},
         ),
     ],
 )
 def test_light_jobs_import_nothing_heavy(python, program, unwanted):
-    done = python("-c", f"import atexit, sys; atexit.register(lambda: print(*sys.modules)); {program}")
+    done = python("-c", f"import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); {program}")
     assert done.returncode == 0, done.stderr
-    assert "msbench" in done.stdout.split()
-    assert not unwanted & set(done.stdout.split())
+    assert "msbench" in done.stderr.split()
+    assert not unwanted & set(done.stderr.split())

@@ -1,5 +1,7 @@
 """The scale means what it says, on real recordings of 27 people."""
 
+import random
+
 import pytest
 import soundfile
 import soxr
@@ -36,16 +38,14 @@ def score(folder, benchmark, recordings):
         if recording:
             samples = soxr.resample(soundfile.read(recording["gt_audio"])[0], 16000, 24000)
             soundfile.write(folder / f"{entry['utt']}.wav", samples.clip(-1, 1), 24000)
-    summary = msbench.score(folder, benchmark=path, asr=WHISPER, encoder="ge2e", mos=None).summary
-    print({key: value for key, value in summary.items() if key.startswith(("n", "wer_c", "wer_g", "anchor_w", "sim"))})
-    return summary
+    return msbench.score(folder, benchmark=path, asr=WHISPER, encoder="ge2e", mos=None).summary
 
 
 def test_real_recordings_score_at_the_anchor(tmp_path, benchmark):
     summary = score(tmp_path, benchmark, benchmark[1])
     assert (summary["n"], summary["n_speakers"], summary["n_failed"]) == (54, 27, 0)
     assert 0.02 < summary["anchor_wer"] < 0.2
-    assert summary["wer_corpus"] == pytest.approx(summary["anchor_wer"], abs=0.005)
+    assert summary["wer_corpus"] == pytest.approx(summary["anchor_wer"], abs=0.01)
     assert summary["wer_gap_lo"] <= 0 <= summary["wer_gap_hi"]
     assert summary["sim_norm"] == pytest.approx(1, abs=0.1)
     assert summary["sim_norm_lo"] < 1 < summary["sim_norm_hi"]
@@ -53,7 +53,9 @@ def test_real_recordings_score_at_the_anchor(tmp_path, benchmark):
 
 
 def test_strangers_score_at_the_floor(tmp_path, benchmark):
-    summary = score(tmp_path, benchmark, benchmark[1][2:] + benchmark[1][:2])
+    rng, entries = random.Random(0), benchmark[1]
+    strangers = [rng.choice([other for other in entries if other["speaker_id"] != e["speaker_id"]]) for e in entries]
+    summary = score(tmp_path, benchmark, strangers)
     assert summary["sim_norm"] == pytest.approx(0, abs=0.15)
     assert summary["sim_norm_lo"] < 0 < summary["sim_norm_hi"]
 

@@ -158,8 +158,8 @@ def test_audio_through_combine_scores_as_the_command_line_does():
 
 def test_audio_is_measured_as_it_is_added_in_any_form():
     wave, rate, text = piper()
-    forms = [OUTPUTS[0], {"bytes": (PIPER / "demo_01.ogg").read_bytes(), "path": "x.ogg"}, torch.tensor(wave)]
-    forms += [{"array": wave, "sampling_rate": rate}, {"bytes": None, "path": OUTPUTS[0]}]
+    forms = [OUTPUTS[4], {"bytes": (PIPER / "demo_05.ogg").read_bytes(), "path": "x.ogg"}, torch.tensor(wave)]
+    forms += [{"array": wave, "sampling_rate": rate}, {"bytes": None, "path": OUTPUTS[4]}]
     metric = evaluate.load("msbench/corpus_wer", asr=WHISPER)
     metric.add_batch(predictions=forms, references=[text] * 5, sampling_rate=rate)
     metric.add(prediction="gone/missing file.wav", reference=text)
@@ -262,13 +262,12 @@ def test_cluster_bootstrap_is_the_cores():
                 strict=True,
             )
         ),
-
-            "delta": paired["delta"],
-            "delta_lo": paired["lo"],
-            "delta_hi": paired["hi"],
-            "p_better": paired["p_a_better"]
-        ,
-        "n_clusters": 9, "method": "jackknife t",
+        "delta": paired["delta"],
+        "delta_lo": paired["lo"],
+        "delta_hi": paired["hi"],
+        "p_better": paired["p_a_better"],
+        "n_clusters": 9,
+        "method": "jackknife t",
     }
     assert metric.compute(**columns, lower_is_better=False)["p_better"] == pytest.approx(1 - result["p_better"])
 

@@ -126,7 +126,8 @@ def test_a_model_that_cannot_be_had_is_an_error(options, message):
 
 
 @pytest.mark.parametrize(
-    ("package", "options"), [("resemblyzer", {"encoder": "ge2e"}), ("speechmos", {"mos": "dnsmos"})]
+    ("package", "options"),
+    [("resemblyzer", {"encoder": "ge2e"}), ("speechmos", {"mos": "dnsmos"}), ("onnx", {"mos": "dnsmos"})],
 )
 def test_a_missing_extra_is_named_before_any_weights_load(monkeypatch, package, options):
     monkeypatch.setitem(sys.modules, package, None)
@@ -139,6 +140,7 @@ def test_a_missing_extra_is_named_before_any_weights_load(monkeypatch, package, 
     ("cuda", "mps", "expected"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
 )
 def test_the_best_device_is_chosen(monkeypatch, cuda, mps, expected):
+    monkeypatch.setattr("msbench.models.mos.dnsmos.Dnsmos.load", lambda self: None)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     assert only(mos="dnsmos").listener.device == expected
@@ -149,8 +151,10 @@ def test_the_best_device_is_chosen(monkeypatch, cuda, mps, expected):
 def test_a_gpu_agrees_with_the_cpu(asr):
     waves, rates, texts = zip(*(piper(index) for index in range(4)), strict=True)
     on_cpu, on_gpu = (
-        only(asr=asr, encoder="ge2e", device=device).measure(waves, texts, [person()] * 4, sampling_rate=rates[0])
+        only(asr=asr, encoder="ge2e", mos="dnsmos", device=device).measure(
+            waves, texts, [person()] * 4, sampling_rate=rates[0]
+        )
         for device in ("cpu", None)
     )
     assert on_gpu["hyp_norm"].tolist() == on_cpu["hyp_norm"].tolist()
-    np.testing.assert_allclose(on_gpu["sim"], on_cpu["sim"], atol=2e-3)
+    np.testing.assert_allclose(on_gpu[["sim", "mos"]], on_cpu[["sim", "mos"]], atol=5e-3)

@@ -2,7 +2,6 @@
 
 import os
 
-import numpy as np
 import pytest
 import soundfile
 import torch
@@ -18,10 +17,11 @@ def greedy(clips, checkpoint=CHECKPOINT, **options):
     processor = WhisperProcessor.from_pretrained(checkpoint)
     model = WhisperForConditionalGeneration.from_pretrained(checkpoint, dtype=torch.float32)
     transcripts = []
-    for path in clips:
-        features = processor(msbench.audio.prepare(*soundfile.read(path, dtype="float32")), sampling_rate=16000)
-        tokens = model.generate(torch.tensor(np.array(features.input_features)), **{"max_new_tokens": 200} | options)
-        transcripts.append(processor.decode(tokens[0], skip_special_tokens=True).strip())
+    for start in range(0, len(clips), 4):
+        waves = [msbench.audio.prepare(*soundfile.read(path, dtype="float32")) for path in clips[start : start + 4]]
+        features = processor(waves, sampling_rate=16000, return_tensors="pt").input_features
+        tokens = model.generate(features, **{"max_new_tokens": 200} | options)
+        transcripts += [text.strip() for text in processor.batch_decode(tokens, skip_special_tokens=True)]
     return transcripts
 
 

@@ -55,7 +55,8 @@ def intervals(
 
 
 def _percentile_holds(estimate: Estimate) -> bool:
-    return effective_count(estimate.sizes) >= _ENOUGH_CLUSTERS and estimate.informative >= _ENOUGH_INFORMATIVE
+    many = effective_count(estimate.sizes) >= _ENOUGH_CLUSTERS and estimate.informative >= _ENOUGH_INFORMATIVE
+    return many and math.isfinite(estimate.value)
 
 
 def _resample(n_clusters: int, n_boot: int, seed: int) -> Iterator[Floats]:

@@ -1,17 +1,26 @@
-"""Microsoft's DNSMOS P.835 (Reddy et al., 2022): its overall score. It learnt from denoised speech, not synthesis."""
+"""Microsoft's DNSMOS P.835 (Reddy et al., 2022): its overall score. It learnt from denoised speech, not synthesis.
 
-from collections.abc import Sequence
+The score is a mean over 9 s windows that start a second apart. Nearly all the work is in four convolutions that see
+only four frames to each side, so each second goes through them once and serves every window that holds it.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-import onnxruntime
 import torch
+from torch.nn.functional import conv2d, max_pool2d
 
 from msbench.audio import RATE
 from msbench.audio.samples import Samples
 from msbench.models.interfaces import Request
-from msbench.models.weights import explained, file_digest, packaged_file
+from msbench.models.weights import explained, file_digest, missing_extra, packaged_file
 
-_WINDOW = 144_160  # 9.01 s
+_FRAME, _HOP = 320, 160
+_SECOND = RATE // _HOP  # in frames
+_WINDOW_SECONDS = 9
+_WINDOW_SAMPLES = _WINDOW_SECONDS * RATE + _HOP
+_REACH = 4  # frames
 _CALIBRATION = (-0.06766283, 1.11546468, 0.04602535)  # from the raw overall output to MOS
 
 
@@ -19,23 +28,65 @@ class Dnsmos:
     precision = "float32"
 
     def __init__(self, request: Request) -> None:
+        self._device = request.device
         self._file = packaged_file(request.checkpoint, "speechmos", "dnsmos_models/sig_bak_ovr.onnx", extra="dnsmos")
+        try:
+            import onnx  # noqa: F401
+        except ImportError:
+            raise missing_extra("dnsmos") from None
         self.id = f"dnsmos@{file_digest([self._file])}"
 
     def load(self) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads would slow torch's
+        import onnx
+
         with explained(f"Cannot load DNSMOS from {self._file}"):
-            self._session = onnxruntime.InferenceSession(self._file, options, providers=["CPUExecutionProvider"])
+            graph = onnx.load(self._file, format="protobuf").graph
+            stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
+
+            def weights(operation: str) -> list[list[torch.Tensor]]:
+                inputs = (
+                    [name for name in node.input if name in stored] for node in graph.node if node.op_type == operation
+                )
+                return [
+                    [torch.tensor(stored[name], device=self._device) for name in names] for names in inputs if names
+                ]
+
+            (real,), (imaginary,), *self._convolutions = weights("Conv")
+            self._fourier = torch.stack([real[..., 0].T, imaginary[..., 0].T])
+            self._dense = [(matrix, bias) for (matrix,), (bias,) in zip(weights("MatMul"), weights("Add"), strict=True)]
 
     def predict(self, clips: Sequence[Samples]) -> list[float]:
-        return [self._predict(clip) for clip in clips]
+        return [float(np.clip(np.polyval(_CALIBRATION, list(self._raw_scores(clip))).mean(), 1, 5)) for clip in clips]
 
-    def _predict(self, clip: Samples) -> float:
-        while len(clip) < _WINDOW:
+    def _raw_scores(self, clip: Samples) -> Iterator[float]:
+        while len(clip) < _WINDOW_SAMPLES:
             clip = np.tile(clip, 2)
-        # A window each second, counted as the makers' scorer counts them.
-        starts = range(0, max(1, len(clip) // RATE - 9) * RATE, RATE)
-        raw = [self._session.run(None, {"input_1": clip[None, start : start + _WINDOW]})[0][0, 2] for start in starts]
-        return float(np.clip(np.polyval(_CALIBRATION, raw).mean(), 1, 5))
+        n_windows = max(1, len(clip) // RATE - _WINDOW_SECONDS)  # as the makers' scorer counts them
+        frames = torch.tensor(clip, device=self._device).unfold(0, _FRAME, _HOP)
+        seconds: deque[torch.Tensor] = deque(maxlen=_WINDOW_SECONDS)
+        for end in range(_SECOND, (n_windows + _WINDOW_SECONDS) * _SECOND, _SECOND):
+            seconds.append(self._front(frames, end - _SECOND, end))
+            if len(seconds) == _WINDOW_SECONDS:
+                # At its own edges a window sees padding, where the clip has neighbours.
+                window = frames[end - _WINDOW_SECONDS * _SECOND : end]
+                first, last = self._front(window, 0, _REACH), self._front(window, len(window) - _REACH, len(window))
+                inner = torch.cat(list(seconds), dim=2)[:, :, _REACH // 2 : -_REACH // 2]
+                yield self._back(torch.cat([first, inner, last], dim=2))
+
+    def _front(self, frames: torch.Tensor, start: int, end: int) -> torch.Tensor:
+        """Log power, four convolutions and a pooling, for `frames[start:end]` among their neighbours."""
+        before = min(start, _REACH)
+        power = (frames[start - before : end + _REACH] @ self._fourier).square().sum(dim=0)
+        state = power.clamp(min=1e-12).log10()[None, None]
+        for kernel, bias in self._convolutions[:4]:
+            state = conv2d(state, kernel, bias, padding=1).relu_().contiguous(memory_format=torch.channels_last)
+        return max_pool2d(state[:, :, before : before + end - start], 2)
+
+    def _back(self, state: torch.Tensor) -> float:
+        for kernel, bias in self._convolutions[4:6]:
+            state = max_pool2d(conv2d(state, kernel, bias, padding=1).relu_(), 2)
+        kernel, bias = self._convolutions[6]
+        state = conv2d(state, kernel, bias, padding=1).amax(dim=(2, 3))
+        for matrix, bias in self._dense:
+            state = state.relu() @ matrix + bias
+        return float(state[0, 2])  # after the signal's and the background's

@@ -17,7 +17,7 @@ from msbench.models.weights import Checkpoint
 _DEFAULT_CHECKPOINT = "openai/whisper-large-v3"
 _MAX_NEW_TOKENS = 200
 _MULTILINGUAL_VOCABULARY = 51_865  # the English-only models have one token fewer
-_BATCH = 16
+_BATCH = 8  # large-v3 keeps 0.25 GB of keys and values for each clip, in float16
 
 
 class Whisper:
