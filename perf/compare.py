@@ -1,6 +1,8 @@
 """Time msbench beside what people would use instead, in one run, with models already loaded.
 
-Usage: python perf/compare.py [JOB ...]     Needs the `dev` extra and the tests' corpora.
+Usage: OPENBLAS_NUM_THREADS=1 python perf/compare.py [JOB ...]
+
+Needs Linux, the `dev` extra and the tests' corpora. Without the variable, NumPy's threads fight torch's in the peers.
 """
 
 import subprocess
@@ -149,13 +151,15 @@ def intervals() -> None:
 
 def commands() -> None:
     """Whole processes, with no peer: start-up, and how `score` grows with the number of items."""
-    peak = "import atexit, resource; atexit.register(lambda: print(resource.getrusage(0).ru_maxrss // 1024)); "
+    # getrusage would report this process's peak, which a child inherits.
+    peak = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read())); "
 
     def run(name: str, *arguments: object) -> None:
         start = time.perf_counter()
         command = [sys.executable, "-c", peak + "import msbench.__main__", *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, check=True)
-        print(f"| {name} | {time.perf_counter() - start:.3g} s | {done.stdout.split()[-1]} MB |", flush=True)
+        megabytes = int(done.stdout.split("VmHWM:")[1].split()[0]) // 1024
+        print(f"| {name} | {time.perf_counter() - start:.3g} s | {megabytes} MB |", flush=True)
 
     run("`msbench --help`", "--help")
     run("`msbench demo`", "demo")

@@ -26,6 +26,13 @@ def test_the_table_and_the_saved_run(cli, tmp_path):
     assert re.search("Warning: .* match no item .*typo.ogg", done.stderr)
 
 
+def test_a_terminal_without_unicode(cli):
+    options = ["--asr", "none", "--encoder", "ge2e", "--mos", "none", "--limit", 3]
+    done = cli("score", PIPER, "--benchmark", SAMPLE_LIST, *options, PYTHONIOENCODING="ascii")
+    assert done.returncode == 0, done.stderr
+    assert "SIM ?" in done.stdout
+
+
 def test_json_on_a_meta_lst(cli, tmp_path):
     lines = [
         "|".join(entry[key] for key in ("utt", "prompt_text", "prompt_audio", "text", "gt_audio")) for entry in ENTRIES

@@ -40,6 +40,7 @@ def load(tmp_path):
         "My benchmark, version 2\n\n" + CSV + "\n,,,\n",
         TSV.replace("utt\ttext", "UTT\t Text").replace("\t", " \t "),
         TSV.replace("\t", "|"),
+        TSV.replace("\t2", "\t2.0"),
         TSV.replace("/", "\\"),
         TSV.replace("\n", "\t\t\n"),
         CSV.replace('twice",', 'twice" , '),

@@ -215,7 +215,7 @@ def test_the_interval_of_sim_norm_holds_its_level(n_speakers):
     results = [metric.compute(**voices(rng, n_speakers, 2)) for _ in range(400)]
     for key, truth in [("sim_norm", (sim - floor) / (anchor - floor)), ("sim_floor", floor)]:
         coverage = np.mean([r[f"{key}_lo"] <= truth <= r[f"{key}_hi"] for r in results if r[key] is not None])
-        print(f"{key} coverage {n_speakers}: {coverage:.3f}")
+        print(f"{key} covered: {coverage:.1%}")
         assert coverage >= 0.92
 
 

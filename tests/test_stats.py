@@ -32,7 +32,7 @@ def test_coverage(n_speakers, shape):
     rng = np.random.default_rng(n_speakers)
     trials = [cluster_bootstrap(simulate(rng, SIZES[shape](rng, n_speakers)), wer_corpus) for _ in range(2000)]
     coverage = np.mean([lo <= TRUE_WER <= hi for _, lo, hi in trials])
-    print(f"coverage {n_speakers} {shape}: {coverage:.3f}")
+    print(f"covered: {coverage:.1%}")
     assert 0.92 <= coverage <= 0.985
 
 
@@ -45,7 +45,7 @@ def test_paired_coverage(n_speakers):
         worse = rates * rng.uniform(1, 1.4, n_speakers)
         result = paired_bootstrap(simulate(rng, sizes, rates), simulate(rng, sizes, worse.clip(0, 1)), wer_corpus)
         hits.append(result["lo"] <= -0.2 * TRUE_WER <= result["hi"])
-    print(f"paired coverage {n_speakers}: {np.mean(hits):.3f}")
+    print(f"covered: {np.mean(hits):.1%}")
     assert 0.92 <= np.mean(hits) <= 0.985
 
 

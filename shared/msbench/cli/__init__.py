@@ -32,6 +32,7 @@ def _msbench(
 def main() -> None:
     for command in entry_points(group="msbench.commands"):
         app.add_typer(command.load(), name=command.name)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every terminal has arrows
     warnings = logging.StreamHandler()
     warnings.setFormatter(logging.Formatter("Warning: %(message)s"))
     logging.getLogger("msbench").addHandler(warnings)

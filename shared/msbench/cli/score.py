@@ -1,5 +1,6 @@
 """`msbench score`."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -52,13 +53,15 @@ def score(
         cache=not no_cache,
         cluster=cluster,
     )
-    # Printed before it is saved: a full disk must not cost the result.
-    if as_json:
-        print(run.to_json())
-    else:
-        console = Console()
-        print_scores(run.summary, console)
-        console.print()
-        print_small_print(run.summary, console)
-    if out:
-        typer.echo(f"Saved in {run.save(out)}", err=True)
+    try:
+        saved = run.save(out) if out else None
+    finally:  # a full disk must not cost the result
+        if as_json:
+            print(json.dumps(run.summary, indent=2))
+        else:
+            console = Console()
+            print_scores(run.summary, console)
+            console.print()
+            print_small_print(run.summary, console)
+    if saved:
+        typer.echo(f"Saved in {saved}", err=True)

@@ -41,5 +41,6 @@ def _read_lines(path: Path) -> list[str]:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8 text. Save the list as UTF-8.") from None
     if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text. Save the list as UTF-8.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}, line {line}: a NUL byte, so this is not UTF-8 text. Save the list as UTF-8.")
     return text.split("\n")

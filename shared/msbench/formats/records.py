@@ -23,6 +23,10 @@ class Record:
     def get(self, name: str) -> str | None:
         return self.fields.get(name, "").strip() or None
 
+    def label(self, name: str) -> str | None:
+        """pandas writes speaker 12 as 12.0 in a column with gaps."""
+        return re.sub(r"^(\d+)\.0$", r"\1", self.get(name) or "") or None
+
 
 def line_error(path: Path, line: int, problem: str) -> InputError:
     return InputError(f"{path}, line {line}: {problem}")
@@ -50,7 +54,7 @@ def to_benchmark(records: list[Record], path: Path, root: Path, lang: str | None
         if utt in lines:
             raise line_error(path, record.line, f"the id {utt!r} is also on line {lines[utt]}. Give each its own.")
         lines[utt] = record.line
-        speaker, reader = record.get("speaker_id"), record.get("gt_speaker_id")
+        speaker, reader = record.label("speaker_id"), record.label("gt_speaker_id")
         same = reader == speaker if reader and speaker else _is_true(record, "gt_same_speaker", path)
         clips = {name: clip(written) for name in _AUDIO_FIELDS if (written := record.get(name))}
         items.append(

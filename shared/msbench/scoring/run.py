@@ -33,14 +33,11 @@ class Run:
         numbers = {key: value for key, value in self.summary.items() if isinstance(value, int | float)}
         return {key: value for key, value in numbers.items() if key != "format_version"}
 
-    def to_json(self) -> str:
-        return json.dumps(self.summary, indent=2, ensure_ascii=False, allow_nan=False)
-
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the run, in place of an earlier one. Killed at any point, the folder opens as one of the two."""
         folder = Path(folder).expanduser()
         check_destination(folder)
-        summary = (self.to_json() + "\n").encode()
+        summary = (json.dumps(self.summary, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
         table = pa.Table.from_pandas(self.rows, preserve_index=False)
         # Two files cannot be swapped in one step. The rows go first, and say which summary they outdate.
         handover = {b"msbench.summary": summary, b"msbench.outdates": _digest(folder / _SUMMARY)}
