@@ -49,3 +49,17 @@ def python():
 @pytest.fixture(scope="session")
 def cli(python):
     return lambda *arguments, **options: python("-m", "msbench", *arguments, **options)
+
+
+@pytest.fixture(scope="session")
+def installed_metrics(tmp_path_factory, cli):
+    """`msbench metrics install` into a cache of the tests' own, with `evaluate` offline."""
+    import evaluate
+
+    folder = tmp_path_factory.mktemp("modules")
+    assert cli("metrics", "install", HF_MODULES_CACHE=str(folder)).returncode == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(evaluate.config, "HF_MODULES_CACHE", folder)
+        patch.setattr(evaluate.config, "HF_EVALUATE_OFFLINE", True)
+        patch.setattr(sys, "path", [str(folder), *sys.path])
+        yield folder

@@ -14,7 +14,12 @@ pytestmark = needs_data
 
 @pytest.fixture(scope="module")
 def benchmark(tmp_path_factory):
-    """Two items for each speaker, who also gives their prompt and second clip."""
+    """Two items for each speaker, who also gives their prompt and second clip.
+
+    The roles are drawn at random: neighbouring clips of a book sound more alike than distant ones.
+    """
+    rng = random.Random(0)
+    shuffled = {speaker: rng.sample(clips, len(clips)) for speaker, clips in librispeech().items()}
     entries = [
         {
             "utt": path.stem,
@@ -26,7 +31,7 @@ def benchmark(tmp_path_factory):
             "gt_audio": path,
             "gt_speaker_id": speaker,
         }
-        for speaker, clips in librispeech().items()
+        for speaker, clips in shuffled.items()
         for path, text in clips[2:4]
     ]
     return write_list(tmp_path_factory.mktemp("librispeech") / "items.jsonl", entries), entries

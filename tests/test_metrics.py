@@ -26,18 +26,10 @@ OUTPUTS = [str(PIPER / f"{entry['utt']}.ogg") for entry in ENTRIES]
 PROMPTS, SECOND_CLIPS = ([person(i, field) for i in range(12)] for field in ("prompt_audio", "sim_ref_audio"))
 
 
-@pytest.fixture(scope="module", autouse=True)
-def modules_cache(tmp_path_factory, cli):
-    folder = tmp_path_factory.mktemp("modules")
-    assert cli("metrics", "install", HF_MODULES_CACHE=str(folder)).returncode == 0
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(evaluate.config, "HF_MODULES_CACHE", folder)
-        patch.setattr(evaluate.config, "HF_EVALUATE_OFFLINE", True)
-        patch.setattr(sys, "path", [str(folder), *sys.path])
-        yield folder
+pytestmark = pytest.mark.usefixtures("installed_metrics")
 
 
-def test_loading_online_when_the_hub_has_no_such_space(python, modules_cache, tmp_path):
+def test_loading_online_when_the_hub_has_no_such_space(python, installed_metrics, tmp_path):
     asked = []
 
     class Hub(BaseHTTPRequestHandler):
@@ -52,7 +44,7 @@ def test_loading_online_when_the_hub_has_no_such_space(python, modules_cache, tm
     with HTTPServer(("127.0.0.1", 0), Hub) as hub:
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         endpoint = f"http://127.0.0.1:{hub.server_port}"
-        done = python("-c", program, cwd=tmp_path, HF_MODULES_CACHE=str(modules_cache), HF_ENDPOINT=endpoint)
+        done = python("-c", program, cwd=tmp_path, HF_MODULES_CACHE=str(installed_metrics), HF_ENDPOINT=endpoint)
         hub.shutdown()
     assert done.stdout == "True 0.5\n", done.stderr
     assert "msbench/corpus_wer" in asked[0]

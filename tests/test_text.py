@@ -8,7 +8,8 @@ import jiwer
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from num2words import num2words
+from num2words import CONVERTER_CLASSES, num2words
+from unicode_rbnf import RbnfEngine
 
 import msbench
 from material import DATA, needs_data
@@ -194,6 +195,13 @@ def test_the_closest_of_all_readings_counts(written, said):
     readings = (" ".join(choice) for choice in itertools.product(*(READINGS[part] for part in written)))
     best = min(distance(" ".join(said), reading) for reading in readings)
     assert distance(*normalize_pair(" ".join(said), " ".join(written), "en")) == best
+
+
+@pytest.mark.parametrize("lang", sorted({*RbnfEngine.get_supported_languages(), *CONVERTER_CLASSES} - {"kz"}))
+def test_every_language_that_a_library_covers_spells_numbers(lang):
+    spelt = [normalize(number, lang) for number in ("7", "21", "1234567")]
+    assert len(set(spelt)) == 3
+    assert not re.search("[0-9]", "".join(spelt))
 
 
 def test_a_text_with_hundreds_of_numbers():

@@ -19,9 +19,16 @@ def score(
     lang: Annotated[str | None, _option("Benchmark", "CODE", "Such as en-US. Needed unless the list says.")] = None,
     audio_root: Annotated[Path | None, _option("Benchmark", "DIR", "Where the list's paths count from.")] = None,
     limit: Annotated[int | None, _option("Benchmark", "N", "Score a fixed subset, spread over speakers.")] = None,
-    asr: Annotated[str, _option("Models", "MODEL", "whisper, whisper:CHECKPOINT, ctc:CHECKPOINT or none.")] = "default",
-    encoder: Annotated[str, _option("Models", "MODEL", "The speaker encoder: ge2e or none.")] = "default",
-    mos: Annotated[str, _option("Models", "MODEL", "The naturalness predictor: dnsmos or none.")] = "default",
+    asr: Annotated[
+        str,
+        _option(
+            "Models", "MODEL", "Recogniser: whisper (large-v3, default), whisper:CHECKPOINT, ctc:CHECKPOINT or none."
+        ),
+    ] = "default",
+    encoder: Annotated[
+        str, _option("Models", "MODEL", "Speaker encoder: wavlm_ft (default), ge2e or none.")
+    ] = "default",
+    mos: Annotated[str, _option("Models", "MODEL", "Naturalness: utmos (default), dnsmos or none.")] = "default",
     device: Annotated[str | None, _option("Models", "DEVICE", "cuda, cuda:1, mps or cpu. Default: the best.")] = None,
     no_cache: Annotated[bool, _option("Models", None, "Measure the anchors afresh.", "--no-cache")] = False,
     protocol: Annotated[str, _option("Result", "NAME", "The rules behind the numbers.")] = "default",

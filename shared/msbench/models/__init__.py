@@ -12,13 +12,13 @@ Kind = Literal["asr", "encoder", "mos"]
 
 _CLASSES: dict[Kind, dict[str, str]] = {
     "asr": {"whisper": "recognisers.whisper:Whisper", "ctc": "recognisers.ctc:Ctc"},
-    "encoder": {"ge2e": "encoders.ge2e:Ge2e"},
-    "mos": {"dnsmos": "mos.dnsmos:Dnsmos"},
+    "encoder": {"wavlm_ft": "encoders.wavlm_ft:WavlmFt", "ge2e": "encoders.ge2e:Ge2e"},
+    "mos": {"utmos": "mos.utmos:Utmos", "dnsmos": "mos.dnsmos:Dnsmos"},
 }
 _ALTERNATIVES: dict[Kind, str] = {
     "asr": "whisper, whisper:CHECKPOINT (such as whisper:openai/whisper-small), ctc:CHECKPOINT",
-    "encoder": "ge2e",
-    "mos": "dnsmos",
+    "encoder": "wavlm_ft, wavlm_ft:FILE, ge2e",
+    "mos": "utmos, utmos:FILE, dnsmos",
 }
 
 

@@ -21,7 +21,7 @@ class Request:
 class Model(Protocol):
     """Making one is quick and raises `ModelError` for whatever can be known without the weights."""
 
-    id: str  # name, checkpoint and revision: it changes whenever the results could
+    id: str  # name, checkpoint and revision: it changes whenever the results could. Known once loaded
     precision: str
 
     def load(self) -> None:

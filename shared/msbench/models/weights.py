@@ -1,7 +1,7 @@
 """Finding a model's files, on the Hub, in a folder or inside a package, and naming their exact version."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from msbench.errors import ModelError
+from msbench.items import short_digest
 from msbench.models.linear import route_through_onednn
 
 _MODEL_FILES = (".safetensors", ".bin", ".json", ".txt")
@@ -31,7 +32,9 @@ class Checkpoint:
             if not (folder / "config.json").is_file():
                 raise ModelError(f"{folder} is not a transformers checkpoint: it has no config.json.")
             files = sorted(file for file in folder.iterdir() if file.suffix in _MODEL_FILES)
-            return cls(str(folder), None, f"{folder.resolve().name}@{file_digest(files)}")
+            return cls(
+                str(folder), None, f"{folder.resolve().name}@{short_digest([file_digest(file) for file in files])}"
+            )
         with explained(f"{source} is not a folder, and cannot be downloaded from the Hugging Face Hub"):
             commit = Path(hf_hub_download(source, "config.json")).parent.name
         return cls(source, commit, f"{source}@{commit[:10]}")
@@ -50,14 +53,19 @@ class Checkpoint:
         return network.eval()
 
 
+def own_file(checkpoint: str, name: str) -> Path:
+    """The weights that the user named: a file, or a folder that holds it under its usual name."""
+    path = Path(checkpoint).expanduser()
+    path = path / name if path.is_dir() else path
+    if not path.is_file():
+        raise ModelError(f"There is no weights file at {path}.")
+    return path
+
+
 def packaged_file(checkpoint: str | None, package: str, name: str, extra: str) -> Path:
     """The user's file, or else the one inside its makers' package, which is found but never imported."""
     if checkpoint:
-        path = Path(checkpoint).expanduser()
-        path = path / Path(name).name if path.is_dir() else path
-        if not path.is_file():
-            raise ModelError(f"There is no weights file at {path}.")
-        return path
+        return own_file(checkpoint, Path(name).name)
     spec = find_spec(package)
     for folder in (spec and spec.submodule_search_locations) or []:
         if (path := Path(folder, name)).is_file():
@@ -69,12 +77,9 @@ def missing_extra(extra: str) -> ModelError:
     return ModelError(f'{extra} needs an extra. In your clone of msbench, run: pip install ".[{extra}]".')
 
 
-def file_digest(files: Iterable[Path]) -> str:
-    digest = hashlib.sha256()
-    for file in files:
-        with file.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest()[:10]
+def file_digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 @contextmanager

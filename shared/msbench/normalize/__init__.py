@@ -11,21 +11,13 @@ VERSION = 1  # in every signature: raise it with any change here, or in a langua
 
 
 def normalize(text: str, lang: str) -> str:
-    """`text` as it is scored, with the first reading of each number and abbreviation.
-
-    >>> normalize("Mr. O’Neil paid $5.", "en")
-    "mister o'neil paid five dollars"
-    """
+    """`text` as it is scored, with the first reading of each number and abbreviation."""
     language = get_language(lang)
     return _first(_readings(text, language), language)
 
 
 def normalize_pair(reference: str, transcript: str, lang: str) -> tuple[str, str]:
-    """Both texts as they are scored, each number read in the right way that is closest to the other text.
-
-    >>> normalize_pair("in nineteen eighty-four", "In 1984.", "en")
-    ('in nineteen eighty four', 'in nineteen eighty four')
-    """
+    """Both texts as they are scored, each number read in the right way that is closest to the other text."""
     language = get_language(lang)
     written = _readings(reference, language)
     first = _first(written, language)

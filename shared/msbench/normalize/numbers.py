@@ -81,13 +81,14 @@ def _from_libraries(value: int | Decimal, form: Form, language: Language) -> Rea
     if converter:
         with suppress(Exception):
             found.append(num2words(value, lang=converter, to=form))
-    return distinct(strip_punctuation(fold(text, language)) for text in found)
+    return distinct(strip_punctuation(fold(text, language)) for text in found if text)
 
 
 @cache
 def _spellers(language: Language) -> tuple[RbnfEngine | None, str | None]:
+    converters = [code for code in CONVERTER_CLASSES if code != "am"]  # its Amharic never returns from 1234567
     rules = language.pick(RbnfEngine.get_supported_languages())
-    return RbnfEngine.for_language(rules) if rules else None, language.pick(list(CONVERTER_CLASSES))
+    return RbnfEngine.for_language(rules) if rules else None, language.pick(converters)
 
 
 def _digit_by_digit(digits: str, language: Language) -> str:

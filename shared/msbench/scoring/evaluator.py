@@ -58,7 +58,7 @@ class Evaluator:
         self._waiting: dict[str, Clip] = {}
         self._heard: dict[str, Heard] = {}
 
-    def add(self, utt: str, audio: Any, *, sampling_rate: int | None = None) -> None:
+    def add(self, utt: str, audio: Any, sampling_rate: int | None = None) -> None:
         """Take an item's output: a path, an audio dict, or an array or tensor with its rate. `None` is a failure."""
         self._check_new(utt)
         self._waiting[utt] = as_clip(audio, sampling_rate).snapshot()

@@ -40,11 +40,11 @@ class Listener:
         self.device = choose_device(device)
         models = {}
         with inference(self.device):
-            # All are checked before any weights are fetched.
+            # All are checked before any weights are fetched, and the recogniser's, the largest, come last.
             for choice in choices:
                 with _naming_alternatives(choice):
                     models[choice.kind] = choice.create(language, self.device)
-            for choice in choices:
+            for choice in sorted(choices, key=lambda choice: choice.kind == "asr"):
                 with _naming_alternatives(choice):
                     models[choice.kind].load()
         load_detector()  # here, so that the worker threads do not race to do it

@@ -25,7 +25,7 @@ class Ge2e:
     def __init__(self, request: Request) -> None:
         self._device = request.device
         self._file = packaged_file(request.checkpoint, "resemblyzer", "pretrained.pt", extra="ge2e")
-        self.id = f"ge2e@{file_digest([self._file])}"
+        self.id = f"ge2e@{file_digest(self._file)[:10]}"
 
     def load(self) -> None:
         self._lstm = nn.LSTM(_BANDS, _WIDTH, num_layers=3, batch_first=True)

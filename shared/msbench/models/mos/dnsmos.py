@@ -34,7 +34,7 @@ class Dnsmos:
             import onnx  # noqa: F401
         except ImportError:
             raise missing_extra("dnsmos") from None
-        self.id = f"dnsmos@{file_digest([self._file])}"
+        self.id = f"dnsmos@{file_digest(self._file)[:10]}"
 
     def load(self) -> None:
         import onnx
