@@ -34,6 +34,12 @@ def errors(reference, transcript, lang):
         ("en", "I don’t know", "I don't know."),
         ("en", "He said 'stop' twice", "He said stop twice"),
         ("en", "‘Stop,’ he said, ‘the boys’ toys are here’", "stop he said the boys' toys are here"),
+        (
+            "en",
+            "'stop' the boys' coach said, 'for the girls' and 'now'",
+            "stop the boys' coach said for the girls and now",
+        ),
+        ("es", "Dijo '¿quién eres' y se fue", "dijo quién eres y se fue"),
         ("en", "'Stop he said", "stop he said"),
         ("en", "a well-known fact", "a well known fact"),
         ("en", "fifty people came", "50 people came"),

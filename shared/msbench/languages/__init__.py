@@ -27,6 +27,7 @@ class Language:
     recogniser: str = "whisper"
     replace: Mapping[str, str] = field(default_factory=dict)
     elisions: Sequence[str] = ()
+    apostrophe_after: Sequence[str] = ()
     abbreviations: Mapping[str, Sequence[str]] = field(default_factory=dict)
     symbols: Mapping[str, Sequence[str]] = field(default_factory=dict)
     point: Sequence[str] = ()

@@ -66,27 +66,19 @@ def tokens(normalised: str, language: Language) -> Sequence[str]:
 
 def _drop_quotation_marks(text: str, language: Language) -> str:
     """Remove each ' that opens or closes a quotation, and keep those of 'tis and the boys' toys."""
-    quotes: list[int] = []
-    closing: list[int] | None = None  # where the open quotation may end; the last candidate wins
-    for match in _EDGE_APOSTROPHE.finditer(text):
-        next_word = match[1]
-        if next_word is None:
-            if closing is not None:
-                closing = [match.start()]
-        elif next_word not in language.elisions:
-            quotes.append(match.start())
-            if next_word or match.start() == 0:
-                quotes += closing or []
-                closing = []
-            elif closing is None and text[match.start() - 1].isspace():
-                closing = []
-            else:
-                closing = None  # closed after a comma or full stop
-    if not quotes:
-        return text
     chars = list(text)
-    for position in quotes + (closing or []):
-        chars[position] = " "
+    in_quotation = False
+    doubtful: int | None = None  # a ' that may end its word; it closes the quotation unless a later one does
+    for match in _EDGE_APOSTROPHE.finditer(text):
+        at, next_word = match.start(), match[1]
+        if (next_word is None and not in_quotation) or next_word in language.elisions:
+            continue
+        chars[at] = " "
+        opens = bool(next_word) or not (in_quotation or text[at - 1 : at].strip())  # as before ¿ or ...
+        if doubtful is not None and not opens:
+            chars[doubtful] = "'"
+        doubtful = at if text.endswith(tuple(language.apostrophe_after), 0, at) else None
+        in_quotation = opens or doubtful is not None
     return "".join(chars)
 
 
