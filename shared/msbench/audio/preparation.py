@@ -12,12 +12,12 @@ from msbench.audio.samples import Samples, to_mono
 from msbench.audio.speech import Span, find_speech
 
 RATE = 16_000
+WINDOW_SECONDS = 30
 
 _MARGIN = RATE * 50 // 1000
 _PEAK = 10 ** (-1 / 20)
 _INAUDIBLE = 1e-4  # -80 dBFS: raising what the resampler's filter leaves would turn silence into sound
 _OVERSHOOT = 2  # codecs and resampling pass full scale by less than this
-_WINDOW = 30 * RATE
 _FRAME = RATE // 10
 
 
@@ -50,11 +50,11 @@ def prepare_samples(samples: Samples, rate: int, trim: bool, peak: bool) -> Prep
     return Prepared(whole, trimmed, [(first - start, last - start) for first, last in speech])
 
 
-def windows(clip: Prepared) -> list[Samples]:
-    """Pieces of at most 30 s, cut at pauses. Pieces without speech are left out: recognisers invent words there."""
+def windows(clip: Prepared, seconds: int = WINDOW_SECONDS) -> list[Samples]:
+    """Pieces of limited length, cut at pauses. Pieces without speech are left out: recognisers invent words there."""
     cuts = [0]
-    while len(clip.trimmed) - cuts[-1] > _WINDOW:
-        cuts.append(_next_cut(clip, cuts[-1]))
+    while len(clip.trimmed) - cuts[-1] > seconds * RATE:
+        cuts.append(_next_cut(clip, cuts[-1], seconds * RATE))
     return [
         clip.trimmed[start:end]
         for start, end in pairwise([*cuts, len(clip.trimmed)])
@@ -62,9 +62,9 @@ def windows(clip: Prepared) -> list[Samples]:
     ]
 
 
-def _next_cut(clip: Prepared, start: int) -> int:
+def _next_cut(clip: Prepared, start: int, window: int) -> int:
     """The longest pause in the window's second half, which is likely to end a sentence; else its quietest moment."""
-    earliest, latest = start + _WINDOW // 2, min(start + _WINDOW, len(clip.trimmed) - RATE)
+    earliest, latest = start + window // 2, min(start + window, len(clip.trimmed) - RATE)
     pauses = [(max(before[1], earliest), min(after[0], latest)) for before, after in pairwise(clip.speech)]
     first, last = max(pauses, key=lambda pause: pause[1] - pause[0], default=(0, 0))
     if first < last:

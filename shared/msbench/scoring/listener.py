@@ -10,7 +10,7 @@ from itertools import islice
 from typing import TypeVar
 
 from msbench.audio import RATE, ClipError
-from msbench.audio.preparation import Prepared, prepare_samples, windows
+from msbench.audio.preparation import WINDOW_SECONDS, Prepared, prepare_samples, windows
 from msbench.audio.speech import load_detector
 from msbench.errors import ModelError
 from msbench.languages import Language
@@ -98,7 +98,8 @@ class Listener:
     def _transcribe(self, ready: dict[int, _Ready]) -> dict[int, str]:
         if self.asr is None:
             return {}
-        pieces = {place: windows(entry.audio) for place, entry in ready.items() if entry.task.text is not None}
+        longest = getattr(self.asr, "window_seconds", WINDOW_SECONDS)
+        pieces = {place: windows(e.audio, longest) for place, e in ready.items() if e.task.text is not None}
         clips = [window for own in pieces.values() for window in own]
         drafts = [ready[place].task.text or "" for place, own in pieces.items() for _ in own]
         texts = iter(self.asr.transcribe(clips, drafts))

@@ -8,9 +8,9 @@ import numpy as np
 
 from msbench import __version__
 from msbench.audio import Clip, ClipError
+from msbench.cache import Cache
 from msbench.errors import InputError
 from msbench.items import Benchmark, Item
-from msbench.scoring.cache import Cache
 from msbench.scoring.heard import Task
 from msbench.scoring.listener import Listener, map_ahead
 from msbench.scoring.progress import track

@@ -1,4 +1,4 @@
-"""What the models made of a benchmark's own recordings, so that each is measured once."""
+"""What was measured of a recording, filed under its content, so that each is measured once."""
 
 import os
 import sqlite3
