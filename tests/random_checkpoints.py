@@ -1,15 +1,18 @@
-"""Small random weights in the file layouts of the two default models, whose real weights the tests do not fetch."""
+"""Small random weights in the file layouts of the models whose real weights the tests do not fetch."""
 
+import json
 import zlib
 
 import numpy as np
+import safetensors.torch
 import torch
+import transformers
 
 
-def _fill(shapes):
+def _fill(shapes, seed=""):
     weights = {}
     for name, shape in shapes.items():
-        values = np.random.RandomState(zlib.crc32(name.encode())).standard_normal(shape)
+        values = np.random.RandomState(zlib.crc32((seed + name).encode())).standard_normal(shape)
         scales = name.endswith(("weight", "running_var")) and len(shape) == 1 and name != "feature_weight"
         values = 1 + values / 10 if scales else values / np.sqrt(np.prod(shape[1:]) if len(shape) > 1 else 100)
         weights[name] = torch.tensor(values, dtype=torch.float32)
@@ -68,3 +71,120 @@ def utmos(hidden=48, inner=64, channels=16, layers=12, lstm=8, head=24):
         shapes |= {f"blstm.weight_ih_{layer}": (4 * lstm, hidden + 256), f"blstm.weight_hh_{layer}": (4 * lstm, lstm)}
         shapes |= {f"blstm.bias_ih_{layer}": (4 * lstm,), f"blstm.bias_hh_{layer}": (4 * lstm,)}
     return _fill(shapes | _layer("projection.0", head, 2 * lstm) | _layer("projection.2", 1, head))
+
+
+def ecapa(folder, channels=32, width=24):
+    """As speechbrain/spkrec-ecapa-voxceleb, which has 1024 channels and a width of 192."""
+
+    def unit(name, *shape):
+        return _layer(f"{name}.conv.conv", *shape) | _batch_norm(f"{name}.norm.norm", shape[0])
+
+    shapes = unit("blocks.0", channels, 80, 5)
+    for block in ("blocks.1", "blocks.2", "blocks.3"):
+        shapes |= unit(f"{block}.tdnn1", channels, channels, 1) | unit(f"{block}.tdnn2", channels, channels, 1)
+        for index in range(7):
+            shapes |= unit(f"{block}.res2net_block.blocks.{index}", channels // 8, channels // 8, 3)
+        shapes |= _layer(f"{block}.se_block.conv1.conv", 128, channels, 1)
+        shapes |= _layer(f"{block}.se_block.conv2.conv", channels, 128, 1)
+    shapes |= unit("mfa", 3 * channels, 3 * channels, 1) | unit("asp.tdnn", 128, 9 * channels, 1)
+    shapes |= _layer("asp.conv.conv", 3 * channels, 128, 1) | _batch_norm("asp_bn.norm", 6 * channels)
+    torch.save(_fill(shapes | _layer("fc.conv", width, 6 * channels, 1)), folder / "embedding_model.ckpt")
+    return folder
+
+
+_WAV2VEC2_SIZES = {
+    "hidden_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 32,
+    "conv_dim": [16] * 7,
+}
+
+
+def _filled(network):
+    return _fill({name: tuple(tensor.shape) for name, tensor in network.state_dict().items()})
+
+
+def wavlm_sv(folder):
+    """As microsoft/wavlm-base-plus-sv: a pickle, with weight norm under its older names."""
+    config = transformers.WavLMConfig(
+        **_WAV2VEC2_SIZES, tdnn_dim=[16] * 5, xvector_output_dim=16, use_weighted_layer_sum=True
+    )
+    weights = _filled(transformers.WavLMForXVector(config))
+    convolution = "wavlm.encoder.pos_conv_embed.conv"
+    for index, name in enumerate(["weight_g", "weight_v"]):
+        weights[f"{convolution}.{name}"] = weights.pop(f"{convolution}.parametrizations.weight.original{index}")
+    torch.save(weights, folder / "pytorch_model.bin")
+    config.save_pretrained(folder)
+    transformers.Wav2Vec2FeatureExtractor(do_normalize=False, return_attention_mask=True).save_pretrained(folder)
+    return folder
+
+
+def mms(folder, alphabets):
+    """As facebook/mms-1b-all: English in the main file, and for each of `alphabets` a vocabulary and an adapter."""
+    vocabularies = {
+        adapter: {token: index for index, token in enumerate(["<pad>", "<s>", "</s>", "<unk>", "|", *letters])}
+        for adapter, letters in alphabets.items()
+    }
+    config = transformers.Wav2Vec2Config(
+        **_WAV2VEC2_SIZES,
+        vocab_size=len(vocabularies["eng"]),
+        adapter_attn_dim=4,
+        conv_bias=True,
+        do_stable_layer_norm=True,
+        feat_extract_norm="layer",
+    )
+    weights = _filled(transformers.Wav2Vec2ForCTC(config))
+    safetensors.torch.save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    for adapter, vocabulary in vocabularies.items():
+        shapes = {name: tuple(tensor.shape) for name, tensor in weights.items() if "adapter" in name}
+        shapes |= _layer("lm_head", len(vocabulary), config.hidden_size)
+        safetensors.torch.save_file(_fill(shapes, seed=adapter), folder / f"adapter.{adapter}.safetensors")
+    config.save_pretrained(folder)
+    (folder / "vocab.json").write_text(json.dumps(vocabularies))
+    transformers.Wav2Vec2CTCTokenizer(folder / "vocab.json", target_lang="eng").save_pretrained(folder)
+    transformers.Wav2Vec2FeatureExtractor(return_attention_mask=True).save_pretrained(folder)
+    return folder
+
+
+def gigaam(folder, width=32, layers=2, heads=2):
+    """As ai-sage/GigaAM-Multilingual, which has a width of 768, 16 layers and 16 heads."""
+    vocabulary = list(" абвгдеңөү")
+    shapes = _layer("encoder.pre_encode.conv.0", width, 64, 5) | _layer("encoder.pre_encode.conv.2", width, width, 5)
+    for layer in (f"encoder.layers.{index}" for index in range(layers)):
+        for norm in ("feed_forward1", "self_att", "conv", "feed_forward2", "out"):
+            shapes |= _layer(f"{layer}.norm_{norm}", width)
+        for part in (f"{layer}.feed_forward1", f"{layer}.feed_forward2"):
+            shapes |= _layer(f"{part}.linear1", 4 * width, width) | _layer(f"{part}.linear2", width, 4 * width)
+        for projection in ("q", "k", "v", "out"):
+            shapes |= _layer(f"{layer}.self_attn.linear_{projection}", width, width)
+        shapes |= _layer(f"{layer}.conv.pointwise_conv1", 2 * width, width, 1)
+        shapes |= _layer(f"{layer}.conv.depthwise_conv", width, 1, 5) | _layer(f"{layer}.conv.batch_norm", width)
+        shapes |= _layer(f"{layer}.conv.pointwise_conv2", width, width, 1)
+    weights = _fill(shapes | _layer("head.decoder_layers.0", len(vocabulary) + 1, width, 1))
+    bank = transformers.audio_utils.mel_filter_bank(161, 64, 0, 8000, 16000)
+    weights["preprocessor.featurizer.0.mel_scale.fb"] = torch.tensor(bank, dtype=torch.float32)
+    weights["preprocessor.featurizer.0.spectrogram.window"] = torch.hann_window(320)
+    torch.save({f"model.{name}": tensor for name, tensor in weights.items()}, folder / "pytorch_model.bin")
+
+    def part(name, **settings):
+        return {"_target_": f"modeling_gigaam.{name}", **settings}
+
+    frames = {"win_length": 320, "hop_length": 160, "n_fft": 320, "center": False}
+    sizes = {"feat_in": 64, "n_layers": layers, "d_model": width, "n_heads": heads, "pos_emb_max_len": 5000}
+    kinds = {"subsampling": "conv1d", "self_attention_model": "rotary", "conv_norm_type": "layer_norm"}
+    settings = {
+        "model_name": "multilingual_ctc",
+        "model_class": "ctc",
+        "sample_rate": 16000,
+        "preprocessor": part("FeatureExtractor", sample_rate=16000, features=64, **frames),
+        "encoder": part(
+            "ConformerEncoder", **sizes, **kinds, subsampling_factor=4, subs_kernel_size=5, conv_kernel_size=5
+        ),
+        "head": part("CTCHead", feat_in=width, num_classes=len(vocabulary) + 1),
+        "decoding": part("CTCGreedyDecoding", vocabulary=vocabulary),
+    }
+    code = {"AutoConfig": "modeling_gigaam.GigaAMConfig", "AutoModel": "modeling_gigaam.GigaAMModel"}
+    config = {"model_type": "gigaam", "auto_map": code, "cfg": {"model": part("GigaAMASR", cfg=settings)}}
+    (folder / "config.json").write_text(json.dumps(config))
+    return folder

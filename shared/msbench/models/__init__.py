@@ -12,12 +12,17 @@ Kind = Literal["asr", "encoder", "mos"]
 
 _CLASSES: dict[Kind, dict[str, str]] = {
     "asr": {"whisper": "recognisers.whisper:Whisper", "ctc": "recognisers.ctc:Ctc"},
-    "encoder": {"wavlm_ft": "encoders.wavlm_ft:WavlmFt", "ge2e": "encoders.ge2e:Ge2e"},
+    "encoder": {
+        "wavlm_ft": "encoders.wavlm_ft:WavlmFt",
+        "wavlm_sv": "encoders.wavlm_sv:WavlmSv",
+        "ecapa": "encoders.ecapa:Ecapa",
+        "ge2e": "encoders.ge2e:Ge2e",
+    },
     "mos": {"utmos": "mos.utmos:Utmos", "dnsmos": "mos.dnsmos:Dnsmos"},
 }
 _ALTERNATIVES: dict[Kind, str] = {
     "asr": "whisper, whisper:CHECKPOINT (such as whisper:openai/whisper-small), ctc:CHECKPOINT",
-    "encoder": "wavlm_ft, wavlm_ft:FILE, ge2e",
+    "encoder": "wavlm_ft, wavlm_ft:FILE, wavlm_sv, ecapa, ge2e",
     "mos": "utmos, utmos:FILE, dnsmos",
 }
 

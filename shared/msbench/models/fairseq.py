@@ -4,16 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 
-from msbench.audio import RATE
-from msbench.audio.samples import Samples
 from msbench.models.linear import route_through_onednn
 
 Weights = Mapping[str, torch.Tensor]
 
-_LONGEST_PIECE = 60 * RATE
 _RENAMES = (
     (r"(conv_layers\.\d+)\.0\.", r"\1.conv."),
     (r"(conv_layers\.\d+)\.2(\.1)?\.", r"\1.layer_norm."),
@@ -52,11 +48,6 @@ def build_backbone(model_class: Any, weights: Weights, **settings: Any) -> Any:
     network.load_state_dict({_renamed(name): tensor for name, tensor in weights.items()}, assign=True)
     route_through_onednn(network)
     return network.eval()
-
-
-def pieces(clip: Samples, device: str) -> list[torch.Tensor]:
-    """Equal parts of at most a minute, each a batch of one: attention's memory grows with the square of the length."""
-    return [torch.tensor(part, device=device)[None] for part in np.array_split(clip, -(-len(clip) // _LONGEST_PIECE))]
 
 
 def _renamed(name: str) -> str:

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from msbench.audio import RATE
 from msbench.errors import ModelError
 from msbench.items import short_digest
 from msbench.models.linear import route_through_onednn
@@ -24,9 +25,7 @@ class Checkpoint:
     id: str
 
     @classmethod
-    def find(cls, source: str) -> "Checkpoint":
-        from huggingface_hub import hf_hub_download
-
+    def find(cls, source: str, revision: str | None = None) -> "Checkpoint":
         folder = Path(source).expanduser()
         if folder.is_dir():
             if not (folder / "config.json").is_file():
@@ -35,22 +34,39 @@ class Checkpoint:
             return cls(
                 str(folder), None, f"{folder.resolve().name}@{short_digest([file_digest(file) for file in files])}"
             )
-        with explained(f"{source} is not a folder, and cannot be downloaded from the Hugging Face Hub"):
-            commit = Path(hf_hub_download(source, "config.json")).parent.name
+        commit = hub_file(source, "config.json", revision).parent.name
         return cls(source, commit, f"{source}@{commit[:10]}")
+
+    def file(self, name: str) -> Path:
+        return hub_file(self.source, name, self.revision) if self.revision else own_file(self.source, name)
 
     def read(self, loader: Any, **options: Any) -> Any:
         """`loader.from_pretrained`, quietly, and never running a repository's own code."""
         with explained(f"Cannot load {self.source}"), _quiet_transformers():
             return loader.from_pretrained(self.source, revision=self.revision, trust_remote_code=False, **options)
 
+    def read_features(self) -> Any:
+        from transformers import AutoFeatureExtractor
+
+        features = self.read(AutoFeatureExtractor)
+        if features.sampling_rate != RATE:
+            raise ModelError(f"{self.source} takes audio at {features.sampling_rate} Hz, not {RATE}.")
+        return features
+
     def read_network(self, loader: Any, device: str, precision: str) -> Any:
         network, report = self.read(loader, dtype=precision, output_loading_info=True)
         # transformers fills missing weights at random. The mask embedding serves only in training.
         if missing := sorted(key for key in report["missing_keys"] if not key.endswith("masked_spec_embed")):
-            raise ModelError(f"{self.source} has no weights for {missing[0]}: it is not a trained recogniser.")
+            raise ModelError(f"{self.source} has no weights for {missing[0]}: it was not trained for this task.")
         route_through_onednn(network.to(device))
         return network.eval()
+
+
+def hub_file(repository: str, name: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    with explained(f"{repository} is not a folder, and cannot be downloaded from the Hugging Face Hub"):
+        return Path(hf_hub_download(repository, name, revision=revision))
 
 
 def own_file(checkpoint: str, name: str) -> Path:

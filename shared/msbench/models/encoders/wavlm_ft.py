@@ -11,8 +11,9 @@ from transformers import WavLMModel
 
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
-from msbench.models.fairseq import build_backbone, pieces, under
+from msbench.models.fairseq import build_backbone, under
 from msbench.models.interfaces import Request
+from msbench.models.pieces import mean_embedding
 from msbench.models.weights import explained, file_digest, own_file
 from msbench.similarity import Embedding
 
@@ -51,8 +52,7 @@ class WavlmFt:
 
     def embed(self, clips: Sequence[Samples]) -> list[Embedding]:
         # One clip a pass: the head takes no mask, so padding would change the embedding.
-        parts = ([self._embed(piece) for piece in pieces(clip, self._device)] for clip in clips)
-        return [functional.normalize(torch.cat(own)).mean(dim=0).cpu().numpy() for own in parts]
+        return [mean_embedding(self._embed, clip, self._device) for clip in clips]
 
     def _embed(self, wave: torch.Tensor) -> torch.Tensor:
         output = self._wavlm(functional.layer_norm(wave, wave.shape), output_hidden_states=True)

@@ -9,8 +9,9 @@ from torch import nn
 from transformers import Wav2Vec2Model
 
 from msbench.audio.samples import Samples
-from msbench.models.fairseq import build_backbone, pieces, under
+from msbench.models.fairseq import build_backbone, under
 from msbench.models.interfaces import Request
+from msbench.models.pieces import pieces
 from msbench.models.weights import explained, file_digest, own_file
 
 _FILE = "utmos22_strong_step7459_v1.pt"
