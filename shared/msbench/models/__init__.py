@@ -1,17 +1,26 @@
 """The models by name. Each lives in one file, which is imported only when it is asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any, Literal
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Literal, TypeAlias
 
 from msbench.errors import ModelError
 from msbench.languages import Language
-from msbench.models.interfaces import Request
+from msbench.models.interfaces import OwnModel, Request
+from msbench.models.own import Own
 
 Kind = Literal["asr", "encoder", "mos"]
+ModelSpec: TypeAlias = str | OwnModel | None
 
-_CLASSES: dict[Kind, dict[str, str]] = {
-    "asr": {"whisper": "recognisers.whisper:Whisper", "ctc": "recognisers.ctc:Ctc"},
+_MAKERS: dict[Kind, dict[str, str]] = {
+    "asr": {
+        "whisper": "recognisers.whisper:Whisper",
+        "mms": "recognisers.mms:mms",
+        "gigaam": "recognisers.gigaam:Gigaam",
+        "scribe": "recognisers.scribe:Scribe",
+        "ctc": "recognisers.ctc:Ctc",
+    },
     "encoder": {
         "wavlm_ft": "encoders.wavlm_ft:WavlmFt",
         "wavlm_sv": "encoders.wavlm_sv:WavlmSv",
@@ -20,8 +29,9 @@ _CLASSES: dict[Kind, dict[str, str]] = {
     },
     "mos": {"utmos": "mos.utmos:Utmos", "dnsmos": "mos.dnsmos:Dnsmos"},
 }
+_ALIASES = {("asr", "elevenlabs"): "scribe"}
 _ALTERNATIVES: dict[Kind, str] = {
-    "asr": "whisper, whisper:CHECKPOINT (such as whisper:openai/whisper-small), ctc:CHECKPOINT",
+    "asr": "whisper, whisper:CHECKPOINT (such as whisper:openai/whisper-small), mms, gigaam, scribe, ctc:CHECKPOINT",
     "encoder": "wavlm_ft, wavlm_ft:FILE, wavlm_sv, ecapa, ge2e",
     "mos": "utmos, utmos:FILE, dnsmos",
 }
@@ -29,26 +39,59 @@ _ALTERNATIVES: dict[Kind, str] = {
 
 @dataclass(frozen=True)
 class Choice:
-    """A model as the user named it: `name` or `name:checkpoint`."""
+    """A model as the user gave it: `name`, `name:checkpoint`, or their own object, which goes by its class's name."""
 
     kind: Kind
     name: str
     checkpoint: str | None
+    own: Own | None = field(default=None, repr=False)
 
     @classmethod
-    def parse(cls, kind: Kind, spec: str | None) -> "Choice | None":
+    def parse(cls, kind: Kind, spec: ModelSpec) -> "Choice | None":
+        if not (spec is None or isinstance(spec, str)):
+            name = type(spec).__name__.lower()
+            try:
+                return cls(kind, name, None, Own(kind, name, spec))
+            except ModelError as error:
+                raise cls(kind, name, None).error(str(error)) from None
         name, _, checkpoint = str(spec).strip().partition(":")
         if name.lower() == "none":
             return None
-        choice = cls(kind, name.lower(), checkpoint or None)
-        if choice.name not in _CLASSES[kind]:
+        choice = cls(kind, _ALIASES.get((kind, name.lower()), name.lower()), checkpoint or None)
+        if choice.name not in _MAKERS[kind] and choice.name not in _registered(kind):
             raise choice.error(f"msbench has no {kind} model called {name!r}.")
         return choice
 
     def create(self, language: Language, device: str) -> Any:
         """The model, checked but without its weights."""
-        module, _, name = _CLASSES[self.kind][self.name].partition(":")
-        return getattr(import_module(f"{__name__}.{module}"), name)(Request(self.checkpoint, language, device))
+        if self.own:
+            return self.own
+        request = Request(self.checkpoint, language, device)
+        if self.name in _MAKERS[self.kind]:
+            module, _, name = _MAKERS[self.kind][self.name].partition(":")
+            return getattr(import_module(f"{__name__}.{module}"), name)(request)
+        entry = _registered(self.kind)[self.name]
+        try:
+            make = entry.load()
+        except (ImportError, OSError, AttributeError) as error:
+            raise ModelError(f"{self.name} is registered as {entry.value}, which fails to import ({error}).") from error
+        return Own(self.kind, self.name, make(request))
 
     def error(self, cause: str) -> ModelError:
-        return ModelError(f"{cause} For --{self.kind}, choose from: {_ALTERNATIVES[self.kind]}, or none to skip it.")
+        names = ", ".join([_ALTERNATIVES[self.kind], *_registered(self.kind)])
+        return ModelError(f"{cause} For --{self.kind}, choose from: {names}, or none to skip it.")
+
+
+def own_recogniser(language: Language) -> str:
+    """The recogniser that the language's file names; else Whisper, or MMS for a language that Whisper lacks."""
+    if language.recogniser != "whisper":
+        return language.recogniser
+    from transformers.models.whisper.tokenization_whisper import LANGUAGES
+
+    return "whisper" if language.pick(list(LANGUAGES)) else "mms"
+
+
+def _registered(kind: Kind) -> dict[str, EntryPoint]:
+    """Other packages' models. They cannot take the name of one of ours."""
+    entries = {entry.name.lower(): entry for entry in entry_points(group=f"msbench.{kind}")}
+    return {name: entries[name] for name in sorted(entries) if name not in _MAKERS[kind]}

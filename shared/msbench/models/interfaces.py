@@ -30,7 +30,10 @@ class Model(Protocol):
 
 class Recogniser(Model, Protocol):
     def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
-        """Clips last 30 s at most. A draft guesses what a clip says: it may save time, never change the result."""
+        """Clips last 30 s at most, or `window_seconds` where the recogniser sets that.
+
+        A draft guesses what a clip says: it may save time, never change the result.
+        """
 
 
 class Encoder(Model, Protocol):
@@ -39,3 +42,10 @@ class Encoder(Model, Protocol):
 
 class MosPredictor(Model, Protocol):
     def predict(self, clips: Sequence[Samples]) -> list[float]: ...
+
+
+class OwnModel(Protocol):
+    """A user's object: an id, and one of `transcribe(clips)`, `embed(clips)` and `predict(clips)`."""
+
+    @property
+    def id(self) -> str: ...
