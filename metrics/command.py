@@ -6,17 +6,9 @@ from pathlib import Path
 import typer
 
 from msbench import InputError
-from msbench.metric_modules import installed_metrics
+from msbench.metric_modules import installed_metrics, stub
 
 app = typer.Typer(no_args_is_help=True, help="The Hugging Face evaluate modules.")
-
-# It names only the metric, so it stays right when msbench is upgraded.
-_STUB = '''"""Written by `msbench metrics install`."""
-
-from msbench.metric_modules import installed_metrics
-
-Metric = installed_metrics()["{name}"].load()
-'''
 
 
 @app.command()
@@ -27,11 +19,11 @@ def install() -> None:
     try:
         cache = Path(init_dynamic_modules()) / "metrics"
         for name in sorted(installed_metrics().names):
-            stub = _STUB.format(name=name)
+            script = stub(name)
             # evaluate takes the newest script in a folder whose name has 64 characters.
-            folder = cache / f"msbench--{name}" / hashlib.sha256(stub.encode()).hexdigest()
+            folder = cache / f"msbench--{name}" / hashlib.sha256(script.encode()).hexdigest()
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / f"{name}.py").write_text(stub, encoding="utf-8")
+            (folder / f"{name}.py").write_text(script, encoding="utf-8")
             typer.echo(f'evaluate.load("msbench/{name}") is ready')
     except OSError as error:
         raise InputError(f"Cannot write evaluate's module cache ({error}). Set HF_MODULES_CACHE.") from error

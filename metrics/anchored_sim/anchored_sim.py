@@ -65,17 +65,17 @@ class AnchoredSim(ScoringMetric[Voice]):
         prompts = [row.detail.prompt for row in rows]
         voices = [row.speaker or row.detail.prompt_id for row in rows]
         sims = sim_column([row.heard for row in rows], prompts, get_protocol(options["protocol"]))
-        floor, p95 = floor_columns(voices, prompts)
+        parts, floor = floor_columns(voices, prompts)
         columns = {
             "utt": ids_by_content(list(zip(voices, sims, strict=True))),
             "speaker_id": voices,
             "sim": sims,
             "sim_anchor": cosines([row.detail.second_clip for row in rows], prompts),
-            **floor,
+            **parts,
         }
         unlabelled = any(row.speaker is None for row in rows)
         notes = ["Each distinct prompt without a speaker label counts as a speaker."] * unlabelled
-        return self._report(rows, columns, options, headline="sim", floor_p95=p95, notes=notes)
+        return self._report(rows, columns, options, headline="sim", floor_p95=floor.p95, notes=notes)
 
     def _signature_without_model(self, options: Options) -> Signature:
         protocol = get_protocol(options["protocol"])

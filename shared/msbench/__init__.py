@@ -7,6 +7,8 @@ from msbench.errors import InputError, ModelError, MsbenchError
 
 if TYPE_CHECKING:
     from msbench import audio, normalize, protocols, stats
+    from msbench.formats import fetch
+    from msbench.formats.exporting import export
     from msbench.items import Item
     from msbench.metric_modules import load_metric
     from msbench.scoring.evaluator import Evaluator
@@ -24,6 +26,8 @@ __all__ = [
     "Run",
     "Scorer",
     "audio",
+    "export",
+    "fetch",
     "load_metric",
     "normalize",
     "protocols",
@@ -37,6 +41,8 @@ _HOMES = {
     "Item": "msbench.items",
     "Run": "msbench.scoring.run",
     "Scorer": "msbench.scoring.scorer",
+    "export": "msbench.formats.exporting",
+    "fetch": "msbench.formats",
     "load_metric": "msbench.metric_modules",
     "score": "msbench.scoring.folder",
 }

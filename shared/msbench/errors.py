@@ -15,6 +15,11 @@ class ModelError(MsbenchError):
     """A model cannot be loaded, or cannot do what was asked of it."""
 
 
+def first_line(error: BaseException) -> str:
+    """Another library's error, short enough to quote."""
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+
+
 def some_of(names: Iterable[object], shown: int = 5) -> str:
     """The first few names and a count of the rest, for a message."""
     texts = [str(name) for name in names]

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, Literal
 
 from msbench.audio.clips import Clip
 from msbench.errors import InputError
@@ -54,11 +55,24 @@ class Item:
 
 
 @dataclass(frozen=True)
+class Stored:
+    """What one model made of a pack's recordings when the pack was built."""
+
+    model: str  # its id, with the revision where that is known
+    values: Mapping[str, Any]  # by item
+    clips: str | None = None  # `Benchmark.clips_digest` then, where that is known
+
+
+@dataclass(frozen=True)
 class Benchmark:
     source: str  # where it came from, for messages
     lang: str
     items: Sequence[Item]
     notes: Sequence[str] = ()
+    split: str | None = None  # a list has none
+    track: str | None = None  # None where there is only one
+    recogniser: str | None = None  # the pack's own
+    stored: Sequence[Stored] = ()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -68,6 +82,21 @@ class Benchmark:
             for i in self.items
         )
         return short_digest(described)
+
+    def clips_digest(self, basis: Literal["gt", "anchor"]) -> str:
+        """Names the real recordings, or the pairs of clips behind the SIM anchor."""
+
+        def clips(item: Item) -> list[Clip | None]:
+            return [item.gt_audio] if basis == "gt" else [item.prompt_audio, item.second_clip]
+
+        return short_digest(sorted(json.dumps([i.utt, *(c and c.digest for c in clips(i))]) for i in self.items))
+
+    def stored_by(self, model: str, basis: Literal["gt", "anchor"]) -> Mapping[str, Any]:
+        """The values that count: those which the same model made of the same audio."""
+        for stored in self.stored:
+            if stored.model in (model, model.rpartition("@")[0]) and stored.clips in (None, self.clips_digest(basis)):
+                return stored.values
+        return {}
 
     def subset(self, limit: int | None) -> list[Item]:
         """A fixed choice of `limit` items, in list order, in which the speakers take turns."""

@@ -5,6 +5,25 @@ from typing import Any
 
 from msbench.errors import InputError
 
+# It names only the metric, so it stays right when msbench is upgraded. A plain import would make `evaluate` advise
+# `pip install msbench`, which is someone else's package.
+_STUB = '''"""The {name} module of the installed msbench."""
+
+from importlib import import_module
+
+try:
+    _modules = import_module("msbench.metric_modules")
+except ImportError as error:
+    raise ImportError("Install msbench-tts from its repository. The msbench on PyPI is unrelated.") from error
+
+Metric = _modules.installed_metrics()["{name}"].load()
+'''
+
+
+def stub(name: str) -> str:
+    """The script that `evaluate.load` runs, from its cache or from the Hub."""
+    return _STUB.format(name=name)
+
 
 def installed_metrics() -> EntryPoints:
     return entry_points(group="msbench.metrics")

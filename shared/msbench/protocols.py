@@ -49,6 +49,8 @@ class Signature:
     protocol: str
     lang: str | None = None
     benchmark: str | None = None
+    split: str | None = None
+    track: str | None = None
     items: str | None = None
     asr: str | None = None
     encoder: str | None = None

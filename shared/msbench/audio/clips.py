@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -47,11 +47,12 @@ class ClipError(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Clip:
-    """A file, the bytes of one, or samples with their rate. With none of them, a missing clip."""
+    """A file, its bytes or a way to get them, or samples with their rate. With none of them, a missing clip."""
 
     path: Path | None = None
-    data: bytes | None = field(default=None, repr=False)
+    data: bytes | Callable[[], bytes] | None = field(default=None, repr=False)
     decoded: tuple[Samples, int] | None = field(default=None, repr=False)
+    prepared: bool = False  # as a pack stores it: never trimmed or levelled again
 
     @property
     def array(self) -> Samples:
@@ -89,7 +90,7 @@ class Clip:
             return self
         try:
             with self._open() as stream:
-                return Clip(self.path, stream.read())
+                return Clip(self.path, stream.read(), prepared=self.prepared)
         except ClipError as error:
             return Clip() if error.reason == "missing" else Clip(data=b"")
 
@@ -116,7 +117,7 @@ class Clip:
 
     def _open(self) -> io.BufferedIOBase:
         if self.data is not None:
-            return io.BytesIO(self.data)
+            return io.BytesIO(self.data() if callable(self.data) else self.data)
         if self.path is None or not os.path.isfile(self.path):
             raise self._error("missing")
         try:

@@ -26,6 +26,7 @@ class Prepared:
     whole: Samples  # resampled and levelled, not trimmed
     trimmed: Samples
     speech: list[Span]  # within `trimmed`
+    start: int  # of `trimmed` within `whole`
 
 
 def prepare(wav: Any, sr: int, trim: bool = True, peak: bool = True) -> Samples:
@@ -35,19 +36,19 @@ def prepare(wav: Any, sr: int, trim: bool = True, peak: bool = True) -> Samples:
     """
     samples, rate = to_mono(wav), checked_rate(sr)
     if not trim:
-        return _level(_resample(samples, rate)) if peak else _resample(samples, rate)
+        return level(resample(samples, rate)) if peak else resample(samples, rate)
     return prepare_samples(samples, rate, trim, peak).trimmed
 
 
 def prepare_samples(samples: Samples, rate: int, trim: bool, peak: bool) -> Prepared:
-    whole = _resample(samples, rate)
+    whole = resample(samples, rate)
     # The detector depends on the level, and knows nothing far beyond full scale.
-    speech = find_speech(_level(whole) if _loudest(whole) > _OVERSHOOT else whole)
+    speech = find_speech(level(whole) if _loudest(whole) > _OVERSHOOT else whole)
     start, end = (max(0, speech[0][0] - _MARGIN), speech[-1][1] + _MARGIN) if trim and speech else (0, len(whole))
     trimmed = whole[start:end]
     if peak:
-        whole, trimmed = _level(whole), _level(trimmed)
-    return Prepared(whole, trimmed, [(first - start, last - start) for first, last in speech])
+        whole, trimmed = level(whole), level(trimmed)
+    return Prepared(whole, trimmed, [(first - start, last - start) for first, last in speech], start)
 
 
 def windows(clip: Prepared, seconds: int = WINDOW_SECONDS) -> list[Samples]:
@@ -73,8 +74,8 @@ def _next_cut(clip: Prepared, start: int, window: int) -> int:
     return earliest + int(np.square(frames).sum(axis=1).argmin()) * _FRAME + _FRAME // 2
 
 
-def _resample(samples: Samples, rate: int) -> Samples:
-    resampled: Samples = samples if rate == RATE else soxr.resample(samples, rate, RATE, quality="HQ")
+def resample(samples: Samples, rate: int, to: int = RATE) -> Samples:
+    resampled: Samples = samples if rate == to else soxr.resample(samples, rate, to, quality="HQ")
     return resampled
 
 
@@ -82,6 +83,6 @@ def _loudest(samples: Samples) -> float:
     return float(np.abs(samples).max(initial=0))
 
 
-def _level(samples: Samples) -> Samples:
+def level(samples: Samples) -> Samples:
     loudest = _loudest(samples)
     return samples * np.float32(_PEAK / loudest) if loudest > _INAUDIBLE else samples

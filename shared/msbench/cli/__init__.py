@@ -9,11 +9,14 @@ import typer
 
 from msbench import MsbenchError, __version__
 from msbench.cli.demo import demo
+from msbench.cli.packs import export, fetch
 from msbench.cli.score import score
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(demo)
 app.command(no_args_is_help=True)(score)
+app.command(no_args_is_help=True)(export)
+app.command()(fetch)
 
 
 def _print_version(asked: bool) -> None:
@@ -30,8 +33,12 @@ def _msbench(
 
 
 def main() -> None:
-    for command in entry_points(group="msbench.commands"):
-        app.add_typer(command.load(), name=command.name)
+    for entry in entry_points(group="msbench.commands"):
+        command = entry.load()
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=entry.name)
+        else:
+            app.command(entry.name, no_args_is_help=True)(command)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every terminal has arrows
     warnings = logging.StreamHandler()
     warnings.setFormatter(logging.Formatter("Warning: %(message)s"))

@@ -2,40 +2,41 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import msbench
-
-
-def _option(panel: str, metavar: str | None, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+from msbench.cli.options import AudioRoot, Benchmark, Device, Lang, Limit, NoCache, Split, Track, option
 
 
 def score(
     outputs: Annotated[Path, typer.Argument(help="The folder of clips, each named <utt>.wav (or .flac, .mp3, ...).")],
-    benchmark: Annotated[str | None, _option("Benchmark", "LIST", "A JSONL, CSV, TSV or meta.lst file.")] = None,
-    lang: Annotated[str | None, _option("Benchmark", "CODE", "Such as en-US. Needed unless the list says.")] = None,
-    audio_root: Annotated[Path | None, _option("Benchmark", "DIR", "Where the list's paths count from.")] = None,
-    limit: Annotated[int | None, _option("Benchmark", "N", "Score a fixed subset, spread over speakers.")] = None,
+    benchmark: Benchmark = None,
+    lang: Lang = None,
+    split: Split = "main",
+    track: Track = None,
+    audio_root: AudioRoot = None,
+    limit: Limit = None,
     asr: Annotated[
         str,
-        _option(
-            "Models", "MODEL", "Recogniser: whisper (large-v3, default), whisper:CHECKPOINT, ctc:CHECKPOINT or none."
+        option(
+            "Models",
+            "MODEL",
+            "whisper, mms, gigaam, scribe, ctc:CHECKPOINT or none. Default: the pack's or language's own.",
         ),
     ] = "default",
     encoder: Annotated[
-        str, _option("Models", "MODEL", "Speaker encoder: wavlm_ft (default), ge2e or none.")
+        str, option("Models", "MODEL", "Speaker encoder: wavlm_ft (default), wavlm_sv, ecapa, ge2e or none.")
     ] = "default",
-    mos: Annotated[str, _option("Models", "MODEL", "Naturalness: utmos (default), dnsmos or none.")] = "default",
-    device: Annotated[str | None, _option("Models", "DEVICE", "cuda, cuda:1, mps or cpu. Default: the best.")] = None,
-    no_cache: Annotated[bool, _option("Models", None, "Measure the anchors afresh.", "--no-cache")] = False,
-    protocol: Annotated[str, _option("Result", "NAME", "The rules behind the numbers.")] = "default",
-    cluster: Annotated[str | None, _option("Result", "speaker|item", "What the intervals resample.")] = None,
-    name: Annotated[str | None, _option("Result", "TEXT", "The system's name. Default: the folder's.")] = None,
-    out: Annotated[Path | None, _option("Result", "DIR", "Save summary.json and rows.parquet here.")] = None,
-    as_json: Annotated[bool, _option("Result", None, "Print only the summary, as JSON.", "--json")] = False,
+    mos: Annotated[str, option("Models", "MODEL", "Naturalness: utmos (default), dnsmos or none.")] = "default",
+    device: Device = None,
+    no_cache: NoCache = False,
+    protocol: Annotated[str, option("Result", "NAME", "The rules behind the numbers.")] = "default",
+    cluster: Annotated[str | None, option("Result", "speaker|item", "What the intervals resample.")] = None,
+    name: Annotated[str | None, option("Result", "TEXT", "The system's name. Default: the folder's.")] = None,
+    out: Annotated[Path | None, option("Result", "DIR", "Save summary.json and rows.parquet here.")] = None,
+    as_json: Annotated[bool, option("Result", None, "Print only the summary, as JSON.", "--json")] = False,
 ) -> None:
     """Score a folder of synthesised clips against a benchmark."""
     from rich.console import Console
@@ -49,6 +50,8 @@ def score(
         outputs,
         benchmark,
         lang,
+        split=split,
+        track=track,
         name=name,
         limit=limit,
         audio_root=audio_root,

@@ -1,46 +1,63 @@
-"""Benchmark lists, recognised by their content. Each layout has a module that turns lines into records."""
+"""Benchmarks, wherever they lie: a list file, a pack's folder or a dataset on the Hub."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from msbench.errors import InputError
-from msbench.formats import jsonl, seed_tts, table
-from msbench.formats.records import to_benchmark
+from msbench.formats import hub
+from msbench.formats.lists import read_list
+from msbench.formats.pack import read_pack
+from msbench.formats.pack_layout import LIST, item_tables
 from msbench.items import Benchmark
 
 StrPath = str | os.PathLike[str]
 
-_LAYOUTS = (jsonl, table, seed_tts)
+_LISTS_IN_A_FOLDER = (LIST, "meta.lst")
 
 
-def load_benchmark(source: StrPath | None, lang: str | None = None, audio_root: StrPath | None = None) -> Benchmark:
-    """The items of a list file in one language. Audio paths count from the list's folder, or from `audio_root`."""
-    if source is None:
-        raise InputError("No benchmark given. Pass --benchmark with a list file: JSONL, CSV, TSV or a meta.lst.")
-    path = Path(source).expanduser()
-    root = Path(audio_root).expanduser() if audio_root else path.parent
-    lines = _read_lines(path)
-    if not root.is_dir():
-        raise InputError(f"--audio-root {root} is not a folder.")
-    for layout in _LAYOUTS:
-        if layout.recognises(lines):
-            return to_benchmark(list(layout.read(lines, path)), path, root.absolute(), lang, layout.NOTES)
-    first = next((line for line in lines if line.strip()), None)
-    raise InputError(
-        f"{path} is not a benchmark list: {f'it begins {first[:80]!r}' if first else 'it is empty'}. Expected JSON "
-        "lines, a CSV or TSV whose header has `utt` and `text`, or seed-tts-eval's fields separated by |."
-    )
+def load_benchmark(
+    source: StrPath | None,
+    lang: str | None = None,
+    audio_root: StrPath | None = None,
+    *,
+    split: str = "main",
+    track: str | None = None,
+    cache: bool = True,
+) -> Benchmark:
+    """The items in one language. Without a source, the pack that is published for that language."""
+    if track not in (None, "raw", "clean"):
+        raise InputError(f"Unknown track {track!r}. Choose raw or clean.")
+    name = hub.published_pack(lang) if source is None else source
+    if source is None or hub.is_hub_id(name):
+        path, configs = hub.download(str(name), [lang], split)
+        lang = configs[0] if configs else lang
+    else:
+        path = Path(name).expanduser()
+    if item_tables(path):
+        return replace(read_pack(path, lang, split, track, cache), source=str(name))
+    if split != "main":
+        raise InputError(f"{name} has no split {split!r}. Leave --split out.")
+    return read_list(_list_in(path), lang, Path(audio_root).expanduser() if audio_root else None, track)
 
 
-def _read_lines(path: Path) -> list[str]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"Cannot read the benchmark {path}: {error.strerror}. Give the path of a list file.") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text. Save the list as UTF-8.") from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}, line {line}: a NUL byte, so this is not UTF-8 text. Save the list as UTF-8.")
-    return text.split("\n")
+def fetch(benchmark: str | None = None, lang: str | list[str] | None = None, *, out: StrPath | None = None) -> Path:
+    """Download a pack, or some languages of it, to the Hub's cache or to the empty folder `out`. Returns its folder."""
+    langs = [lang] if isinstance(lang, str) else lang or None
+    sources = {benchmark} if benchmark else {hub.published_pack(code) for code in langs or ["en-US"]}
+    if len(sources) > 1:
+        raise InputError(f"These languages are in different packs ({', '.join(sorted(sources))}). Fetch each apart.")
+    folder = Path(out).expanduser() if out else None
+    # The Hub's client overwrites what differs. It keeps its records in .cache, so that marks an earlier download.
+    if folder and (folder.is_file() or any(folder.glob("*"))) and not (folder / ".cache" / "huggingface").is_dir():
+        raise InputError(f"{folder} is neither empty nor an earlier download. Choose another --out.")
+    return hub.download(sources.pop(), langs, to=folder)[0]
+
+
+def _list_in(path: Path) -> Path:
+    if not path.is_dir():
+        return path
+    for name in _LISTS_IN_A_FOLDER:
+        if (path / name).is_file():
+            return path / name
+    raise InputError(f"{path} is not a pack: it has no <lang>/main-*.parquet, {' or '.join(_LISTS_IN_A_FOLDER)}.")

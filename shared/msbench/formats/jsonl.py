@@ -1,7 +1,7 @@
 """Our own list as JSON lines: an object for each item."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from msbench.formats.records import Record, column_name, line_error
@@ -13,7 +13,7 @@ def recognises(lines: list[str]) -> bool:
     return next((line.lstrip() for line in lines if line.strip()), "").startswith("{")
 
 
-def read(lines: list[str], path: Path) -> Iterator[Record]:
+def read(lines: list[str], path: Path, column_name: Callable[[str], str] = column_name) -> Iterator[Record]:
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue

@@ -16,10 +16,13 @@ class Outputs:
     strays: list[str]  # audio files that match no item
 
 
-def find_outputs(folder: Path, utts: Sequence[str]) -> Outputs:
-    """Clips are `<utt>.wav`, or another audio suffix, in `folder` or its `wavs/`."""
+def check_outputs_folder(folder: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"The outputs folder {folder} {'is a file' if folder.exists() else 'does not exist'}.")
+
+
+def find_outputs(folder: Path, utts: Sequence[str]) -> Outputs:
+    """Clips are `<utt>.wav`, or another audio suffix, in `folder` or its `wavs/`."""
     names = {_plain(utt): utt for utt in utts}
     # An id that ends in .wav also answers to its stem, unless that is another item's id.
     names = {name[: name.rindex(".")]: utt for name, utt in names.items() if name.lower().endswith(SUFFIXES)} | names

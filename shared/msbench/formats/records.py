@@ -8,11 +8,11 @@ from pathlib import Path, PureWindowsPath
 
 from msbench.audio.clips import Clip
 from msbench.errors import InputError, some_of
+from msbench.formats.pack_layout import AUDIO_COLUMNS
 from msbench.items import Benchmark, Item, checked_text
 from msbench.languages import get_language
 
-_AUDIO_FIELDS = ("prompt_audio", "gt_audio", "sim_ref_audio")
-_KNOWN_FIELDS = {"utt", "text", "lang", "speaker_id", "prompt_text", "gt_speaker_id", "gt_same_speaker", *_AUDIO_FIELDS}
+_KNOWN_FIELDS = {"utt", "text", "lang", "speaker_id", "prompt_text", "gt_speaker_id", "gt_same_speaker", *AUDIO_COLUMNS}
 
 
 @dataclass(frozen=True)
@@ -38,14 +38,26 @@ def column_name(header: str) -> str:
     return name if name in _KNOWN_FIELDS else header.strip()
 
 
-def to_benchmark(records: list[Record], path: Path, root: Path, lang: str | None, notes: Iterable[str]) -> Benchmark:
+def to_benchmark(
+    records: list[Record],
+    path: Path,
+    root: Path,
+    lang: str | None,
+    notes: Iterable[str] = (),
+    *,
+    track: str | None,
+    prepared: bool = False,
+) -> Benchmark:
     if not records:
         raise InputError(f"{path} has no items.")
     code, records = _in_one_language(records, path, lang)
+    has_tracks = any(record.get("prompt_audio_clean") for record in records)
+    if track == "clean" and not has_tracks:
+        raise InputError(f"{path} has no clean track: no item has a `prompt_audio_clean`. Pass --track raw.")
 
     @cache
     def clip(written: str) -> Clip:
-        return Clip(path=root / Path(written.replace("\\", "/")))
+        return Clip(path=root / Path(written.replace("\\", "/")), prepared=prepared)
 
     lines: dict[str, int] = {}
     items = []
@@ -56,7 +68,14 @@ def to_benchmark(records: list[Record], path: Path, root: Path, lang: str | None
         lines[utt] = record.line
         speaker, reader = record.label("speaker_id"), record.label("gt_speaker_id")
         same = reader == speaker if reader and speaker else _is_true(record, "gt_same_speaker", path)
-        clips = {name: clip(written) for name in _AUDIO_FIELDS if (written := record.get(name))}
+        clips = {name: clip(written) for name in AUDIO_COLUMNS if (written := record.get(name))}
+        clean = clips.pop("prompt_audio_clean", None)
+        if track == "clean":
+            if clean is None:
+                raise line_error(path, record.line, "no `prompt_audio_clean`, which the clean track needs.")
+            clips = {name: clip for name, clip in clips.items() if name != "prompt_audio_orig"} | {
+                "prompt_audio": clean
+            }
         items.append(
             Item(
                 utt=utt,
@@ -70,7 +89,7 @@ def to_benchmark(records: list[Record], path: Path, root: Path, lang: str | None
                 **clips,
             )
         )
-    return Benchmark(str(path), code, items, tuple(notes))
+    return Benchmark(str(path), code, items, tuple(notes), track=(track or "raw") if has_tracks else None)
 
 
 def _id_and_text(record: Record, path: Path) -> tuple[str, str]:

@@ -9,6 +9,8 @@ from msbench.formats.records import Record, line_error
 
 NOTES = ("This is a seed-tts-eval list, but the numbers follow msbench's protocol and are not that tool's.",)
 
+FOLDERS = {"prompt_audio": "prompt-wavs", "gt_audio": "gt-wavs", "sim_ref_audio": "sim-refs"}
+
 _FIELDS_BY_COUNT = {
     2: ("utt", "text"),
     3: ("utt", "text", "prompt_audio"),
@@ -30,10 +32,15 @@ def read(lines: list[str], path: Path) -> Iterator[Record]:
     for number, cells in rows:
         _check_fields(cells, len(rows[0][1]), path, number)
         fields = dict(zip(_FIELDS_BY_COUNT[len(cells)], map(str.strip, cells), strict=True))
-        beside = (path.parent / "wavs" / f"{fields['utt'].removesuffix('.wav')}.wav").absolute()
-        if not fields.get("gt_audio") and os.path.isfile(beside):
-            fields["gt_audio"] = str(beside)
-        yield Record(number, fields | {"gt_same_speaker": "true"})
+        own = fields.get("gt_audio") or _beside(path, "wavs", fields["utt"])
+        fields["gt_audio"] = own or _beside(path, FOLDERS["gt_audio"], fields["utt"])  # there, it may be anyone's
+        fields["sim_ref_audio"] = _beside(path, FOLDERS["sim_ref_audio"], fields["utt"])
+        yield Record(number, fields | {"gt_same_speaker": str(bool(own))})
+
+
+def _beside(path: Path, folder: str, utt: str) -> str:
+    file = (path.parent / folder / f"{utt.removesuffix('.wav')}.wav").absolute()
+    return str(file) if os.path.isfile(file) else ""
 
 
 def _check_fields(cells: list[str], first_count: int, path: Path, line: int) -> None:

@@ -1,9 +1,10 @@
 """Our own list as a table with a header: CSV, TSV, or what a spreadsheet saves as such."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from msbench.formats.records import Record, column_name, line_error
 
@@ -13,32 +14,40 @@ _SEPARATORS = "\t,;|"
 _TITLE_LINES = 20
 
 
-def recognises(lines: list[str]) -> bool:
-    return _find_header(lines) is not None
+class Header(NamedTuple):
+    required: tuple[str, ...]
+    column_name: Callable[[str], str]
 
 
-def read(lines: list[str], path: Path) -> Iterator[Record]:
-    header = _find_header(lines)
-    assert header is not None
-    position, separator, names = header
+_LIST_HEADER = Header(("utt", "text"), column_name)
+
+
+def recognises(lines: list[str], header: Header = _LIST_HEADER) -> bool:
+    return _find_header(lines, header) is not None
+
+
+def read(lines: list[str], path: Path, header: Header = _LIST_HEADER) -> Iterator[Record]:
+    found = _find_header(lines, header)
+    assert found is not None
+    position, separator, names = found
     if repeated := {name for name in names if name and names.count(name) > 1}:
         raise line_error(path, position + 1, f"the header repeats `{min(repeated)}`. Keep one such column.")
     position += 1
     while position < len(lines):
         cells, n_lines = _next_row(lines, position, separator, len(names), path)
-        if any(cell.strip() for cell in cells) and [column_name(cell) for cell in cells] != names:
+        if any(cell.strip() for cell in cells) and [header.column_name(cell) for cell in cells] != names:
             _check_width(cells, names, separator, path, position + 1)
             yield Record(position + 1, dict(zip(names, cells, strict=False)))
         position += n_lines
 
 
-def _find_header(lines: list[str]) -> tuple[int, str, list[str]] | None:
+def _find_header(lines: list[str], header: Header) -> tuple[int, str, list[str]] | None:
     for position, line in enumerate(lines[:_TITLE_LINES]):
         for separator in _SEPARATORS:
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                names = [column_name(cell) for cell in cells]
-                if "utt" in names and "text" in names:
+                names = [header.column_name(cell) for cell in cells]
+                if all(name in names for name in header.required):
                     return position, separator, names
     return None
 

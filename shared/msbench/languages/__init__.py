@@ -25,6 +25,9 @@ class Language:
     script: str | None
     marks: Sequence[Sequence[str]]  # (grouping, decimal) conventions, the language's own first
     recogniser: str = "whisper"
+    published: str | None = None
+    alphabet: str = ""
+    pack: Mapping[str, Any] = field(default_factory=dict)
     replace: Mapping[str, str] = field(default_factory=dict)
     elisions: Sequence[str] = ()
     apostrophe_after: Sequence[str] = ()
@@ -67,10 +70,20 @@ def get_language(code: str) -> Language:
     relatives = [name for name in _files() if name.split("-")[0] == typed.language]
     own = next((name for name in relatives if _parse(name).maximize() == full), None)
     facts: dict[str, Any] = _read(own or relatives[0]) if relatives else {}
+    if own is None:  # how another region is spelt holds here too, but not how it is benchmarked
+        facts = {name: value for name, value in facts.items() if name not in ("published", "pack")}
     tags = tuple(tag for tag in full.broader_tags() if not tag.startswith("und"))
     if own is None or "marks" not in facts:
         facts["marks"] = _cldr_marks(tags)
     return Language(code=own or str(typed), tags=tags, script=full.script, **facts)
+
+
+def is_language(code: str) -> bool:
+    try:
+        _parse(code)
+    except InputError:
+        return False
+    return True
 
 
 def _parse(code: str) -> langcodes.Language:

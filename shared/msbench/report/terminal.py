@@ -38,6 +38,7 @@ def print_scores(summary: Summary, console: Console) -> None:
     signature = dict(field.partition("=")[::2] for field in summary["signature"].split("|"))
     failed = summary["n_failed"]
     facts = [summary["lang"], _count(summary["n"], "item"), _count(summary["n_speakers"], "speaker")]
+    facts += [f"{signature['track']} track"] if "track" in signature else []
     console.print(
         Text.assemble(
             (summary["name"] or "run", "bold"),

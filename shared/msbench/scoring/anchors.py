@@ -1,45 +1,56 @@
 """What people score on the same items, with the same models and settings as the system."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from msbench.items import Item
+import numpy as np
+
+from msbench.items import Benchmark, Item
 from msbench.scoring import columns
 from msbench.scoring.heard import Task
 from msbench.scoring.scorer import Scorer
+from msbench.similarity import Floor
 
 
 @dataclass(frozen=True)
 class Anchors:
     columns: columns.Columns  # an entry for each item
-    floor_p95: float | None
+    floor: Floor | None
 
 
-def measure_anchors(scorer: Scorer, items: Sequence[Item], progress: bool) -> Anchors:
-    """This measures every reference that scoring the items will need, prompts included."""
-    references = scorer.references
-    references.measure((task for item in items for task in _tasks(item)), progress)
+def measure_anchors(scorer: Scorer, benchmark: Benchmark, items: Sequence[Item], progress: bool) -> Anchors:
+    """This measures every reference that scoring the items will need, prompts included, unless the pack stores it."""
+    references, listener = scorer.references, scorer.listener
+    heard = benchmark.stored_by(listener.asr.id, "gt") if listener.asr else {}
+    matched = benchmark.stored_by(listener.encoder.id, "anchor") if listener.encoder else {}
+    rated = benchmark.stored_by(listener.mos.id, "gt") if listener.mos else {}
+    references.measure((task for item in items for task in _tasks(item, heard, matched, rated)), progress)
     # A reader who is not named is taken to change only when the prompt does: the fewest speakers that is plausible.
     table: columns.Columns = {"gt_speaker_id": [i.gt_speaker_id or i.voice if i.gt_audio else None for i in items]}
-    floor_p95 = None
-    if scorer.listener.asr:
-        transcripts = [references.transcript(item.gt_audio) for item in items]
+    floor = None
+    if listener.asr:
+        transcripts = [heard[i.utt] if i.utt in heard else references.transcript(i.gt_audio) for i in items]
         words = columns.transcript_columns([item.text for item in items], transcripts, scorer.language)
         words["hyp"] = words.pop("hyp_norm")
         table |= {f"anchor_{name}": values for name, values in words.items()}
-    if scorer.listener.encoder:
+    if listener.encoder:
         prompts = references.embeddings(item.prompt_audio for item in items)
-        table["sim_anchor"] = columns.cosines(references.embeddings(item.second_clip for item in items), prompts)
-        floor, floor_p95 = columns.floor_columns([item.voice for item in items], prompts)
-        table |= floor
-    if scorer.listener.mos:
-        table["anchor_mos"] = [references.mos(item.gt_audio) for item in items]
-    return Anchors(table, floor_p95)
+        seconds = references.embeddings(None if item.utt in matched else item.second_clip for item in items)
+        cosines = zip(items, columns.cosines(seconds, prompts), strict=True)
+        table["sim_anchor"] = np.array([matched.get(item.utt, cosine) for item, cosine in cosines])
+        floor_columns, floor = columns.floor_columns([item.voice for item in items], prompts)
+        table |= floor_columns
+    if listener.mos:
+        table["anchor_mos"] = [rated[i.utt] if i.utt in rated else references.mos(i.gt_audio) for i in items]
+    return Anchors(table, floor)
 
 
-def _tasks(item: Item) -> Iterator[Task]:
+def _tasks(
+    item: Item, heard: Mapping[str, Any], matched: Mapping[str, Any], rated: Mapping[str, Any]
+) -> Iterator[Task]:
     if item.gt_audio:
-        yield Task(item.gt_audio, item.text, rate=True)
-    for clip in (item.prompt_audio, item.second_clip, item.own_recording):
+        yield Task(item.gt_audio, None if item.utt in heard else item.text, rate=item.utt not in rated)
+    for clip in (item.prompt_audio, None if item.utt in matched else item.second_clip, item.own_recording):
         if clip:
             yield Task(clip, embed=True)

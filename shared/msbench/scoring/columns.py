@@ -10,7 +10,7 @@ from msbench.languages import Language
 from msbench.normalize import normalize_pair, tokens
 from msbench.protocols import Protocol
 from msbench.scoring.heard import Heard
-from msbench.similarity import Embedding, cosine, measure_floor
+from msbench.similarity import Embedding, Floor, cosine, measure_floor
 from msbench.stats.intervals import SEED
 from msbench.stats.statistics import divide
 
@@ -76,13 +76,13 @@ def cosines(left: Sequence[Embedding | None], right: Sequence[Embedding | None])
     return [np.nan if a is None or b is None else cosine(a, b) for a, b in zip(left, right, strict=True)]
 
 
-def floor_columns(voices: Sequence[str], prompts: Sequence[Embedding | None]) -> tuple[Columns, float | None]:
-    """Each row holds its speaker's part in the floor, so that intervals follow from the rows. Also the floor's p95."""
+def floor_columns(voices: Sequence[str], prompts: Sequence[Embedding | None]) -> tuple[Columns, Floor]:
+    """Each row holds its speaker's part in the floor, so that intervals follow from the rows."""
     known = [(voice, prompt) for voice, prompt in zip(voices, prompts, strict=True) if prompt is not None]
     floor = measure_floor([voice for voice, _ in known], [prompt for _, prompt in known], SEED)
     by_speaker = floor.by_speaker()
     parts = [by_speaker.get(voice, (np.nan, 0)) for voice in voices]
-    return {"sim_floor": [mean for mean, _ in parts], "n_floor_pairs": [count for _, count in parts]}, floor.p95
+    return {"sim_floor": [mean for mean, _ in parts], "n_floor_pairs": [count for _, count in parts]}, floor
 
 
 def _skipped(clip: Heard, protocol: Protocol) -> bool:

@@ -12,10 +12,11 @@ from msbench.audio.clips import as_clip
 from msbench.errors import InputError, some_of
 from msbench.formats import StrPath, load_benchmark
 from msbench.items import Benchmark, short_digest
-from msbench.protocols import Protocol
+from msbench.models import ModelSpec
+from msbench.progress import track as with_progress
+from msbench.protocols import Protocol, get_protocol
 from msbench.scoring.anchors import Anchors, measure_anchors
 from msbench.scoring.heard import BATCH, Heard
-from msbench.scoring.progress import track
 from msbench.scoring.references import check_recordings
 from msbench.scoring.run import FORMAT_VERSION, Run
 from msbench.scoring.scorer import DEFAULT, Scorer
@@ -33,11 +34,13 @@ class Evaluator:
         benchmark: StrPath | Benchmark | None = None,
         lang: str | None = None,
         *,
+        split: str = "main",
+        track: str | None = None,
         name: str | None = None,
         protocol: str | Protocol = "default",
-        asr: str | None = DEFAULT,
-        encoder: str | None = DEFAULT,
-        mos: str | None = DEFAULT,
+        asr: ModelSpec = DEFAULT,
+        encoder: ModelSpec = DEFAULT,
+        mos: ModelSpec = DEFAULT,
         device: str | None = None,
         limit: int | None = None,
         cache: bool = True,
@@ -45,13 +48,17 @@ class Evaluator:
         cluster: str | None = None,
         progress: bool = True,
     ) -> None:
-        self._benchmark = benchmark if isinstance(benchmark, Benchmark) else load_benchmark(benchmark, lang, audio_root)
+        if not isinstance(benchmark, Benchmark):
+            benchmark = load_benchmark(benchmark, lang, audio_root, split=split, track=track, cache=cache)
+        self._benchmark = benchmark
         self.items = self._benchmark.subset(limit)
         self._by_utt = {item.utt: item for item in self.items}
         self._name, self._cluster, self._progress = name, checked_cluster(cluster), progress
         check_recordings(self._benchmark, self.items, progress)
         self._has_prompts = any(item.prompt_audio for item in self.items)
         encoder = encoder if self._has_prompts else None
+        if asr == DEFAULT and get_protocol(protocol).asr is None:
+            asr = benchmark.recogniser or DEFAULT
         self.scorer = Scorer(
             self._benchmark.lang, protocol=protocol, asr=asr, encoder=encoder, mos=mos, device=device, cache=cache
         )
@@ -70,7 +77,9 @@ class Evaluator:
         for utt in files:
             self._check_new(utt)
         heard = self.scorer.hear(map(as_clip, files.values()), [self._by_utt[utt] for utt in files])
-        self._heard.update(zip(files, track(heard, len(files), "Scoring the outputs", self._progress), strict=True))
+        self._heard.update(
+            zip(files, with_progress(heard, len(files), "Scoring the outputs", self._progress), strict=True)
+        )
 
     def compute(self, name: str | None = None) -> Run:
         """End the round, and be ready for the next. An item that was not added has failed."""
@@ -88,12 +97,14 @@ class Evaluator:
             signature=replace(
                 self.scorer.signature,
                 benchmark=self._benchmark.fingerprint,
+                split=self._benchmark.split,
+                track=self._benchmark.track,
                 items="all" if len(self.items) == len(self._benchmark.items) else f"{len(self.items)}@{subset}",
             ),
             headline=self.scorer.protocol.headline_for(self.scorer.language),
             groups=("wer", "sim", "mos"),
             cluster=self._cluster,
-            floor_p95=anchors.floor_p95,
+            floor_p95=anchors.floor.p95 if anchors.floor else None,
             notes=list(self._notes()),
         )
         run = Run({"format_version": FORMAT_VERSION, **summarise(rows, context)}, rows)
@@ -106,7 +117,7 @@ class Evaluator:
 
     @cached_property
     def _anchors(self) -> Anchors:
-        return measure_anchors(self.scorer, self.items, self._progress)
+        return measure_anchors(self.scorer, self._benchmark, self.items, self._progress)
 
     def _check_new(self, utt: str) -> None:
         if utt not in self._by_utt:

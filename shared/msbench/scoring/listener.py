@@ -1,9 +1,6 @@
 """Clips through the models, in a stream: each is decoded and prepared once, whatever is measured, and then dropped."""
 
-import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -18,12 +15,12 @@ from msbench.models import Choice
 from msbench.models.interfaces import Encoder, Model, MosPredictor, Recogniser
 from msbench.protocols import Protocol
 from msbench.scoring.heard import BATCH, Heard, Task
+from msbench.threads import map_ahead
 
 A = TypeVar("A")
 B = TypeVar("B")
 
 _BATCH_SAMPLES = 8 * 60 * RATE
-_WORKERS = min(4, os.cpu_count() or 1)
 
 
 @dataclass(frozen=True)
@@ -66,8 +63,10 @@ class Listener:
         yield from self._hear_batch(batch)
 
     def _prepare(self, task: Task) -> _Ready | Heard:
+        raw = not task.clip.prepared
         try:
-            return _Ready(task, prepare_samples(*task.clip.read(), self._protocol.trim, self._protocol.peak))
+            audio = prepare_samples(*task.clip.read(), raw and self._protocol.trim, raw and self._protocol.peak)
+            return _Ready(task, audio)
         except ClipError as error:
             return Heard(failure=error.reason)
 
@@ -104,18 +103,6 @@ class Listener:
         drafts = [ready[place].task.text or "" for place, own in pieces.items() for _ in own]
         texts = iter(self.asr.transcribe(clips, drafts))
         return {place: " ".join(islice(texts, len(own))).strip() for place, own in pieces.items()}
-
-
-def map_ahead(function: Callable[[A], B], inputs: Iterable[A]) -> Iterator[B]:
-    """`map` on worker threads, only a few inputs ahead so that audio cannot pile up."""
-    with ThreadPoolExecutor(_WORKERS) as pool:
-        running: deque[Future[B]] = deque()
-        for value in inputs:
-            running.append(pool.submit(function, value))
-            if len(running) > _WORKERS:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
 
 
 def _each(model: Callable[[list[A]], list[B]], inputs: dict[int, A]) -> dict[int, B]:

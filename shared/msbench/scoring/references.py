@@ -11,10 +11,11 @@ from msbench.audio import Clip, ClipError
 from msbench.cache import Cache
 from msbench.errors import InputError
 from msbench.items import Benchmark, Item
+from msbench.progress import track
 from msbench.scoring.heard import Task
-from msbench.scoring.listener import Listener, map_ahead
-from msbench.scoring.progress import track
+from msbench.scoring.listener import Listener
 from msbench.similarity import Embedding
+from msbench.threads import map_ahead
 
 
 def check_recordings(benchmark: Benchmark, chosen: Sequence[Item], progress: bool) -> None:
@@ -56,9 +57,9 @@ class References:
         """Answer whatever is not known yet. A clip that several tasks name is decoded once."""
         merged: dict[str, Task] = {}
         for task in tasks:
-            known = merged.get(task.clip.digest, task)
+            known = merged.get(_name(task.clip), task)
             text = known.text if task.text is None else task.text
-            merged[task.clip.digest] = Task(task.clip, text, task.embed or known.embed, task.rate or known.rate)
+            merged[_name(task.clip)] = Task(task.clip, text, task.embed or known.embed, task.rate or known.rate)
         self._cache.recall([key for task in merged.values() for key in self._keys(task).values()])
         todo = [task for task in map(self._unanswered, merged.values()) if self._keys(task)]
         answers = track(self._listener.hear(todo), len(todo), "Measuring the references", progress)
@@ -81,13 +82,18 @@ class References:
         return float(self._value("mos", clip)) if clip else np.nan
 
     def _value(self, kind: str, clip: Clip) -> Any:
-        return self._cache.values[self._prefixes[kind] + clip.digest]
+        return self._cache.values[self._prefixes[kind] + _name(clip)]
 
     def _keys(self, task: Task) -> dict[str, str]:
         asked = {"transcript": task.text is not None, "embedding": task.embed, "mos": task.rate}
-        return {kind: prefix + task.clip.digest for kind, prefix in self._prefixes.items() if asked[kind]}
+        return {kind: prefix + _name(task.clip) for kind, prefix in self._prefixes.items() if asked[kind]}
 
     def _unanswered(self, task: Task) -> Task:
         open_ = {kind for kind, key in self._keys(task).items() if key not in self._cache.values}
         text = task.text if "transcript" in open_ else None
         return replace(task, text=text, embed="embedding" in open_, rate="mos" in open_)
+
+
+def _name(clip: Clip) -> str:
+    """The same bytes are heard differently as a pack's clip, which is not prepared again."""
+    return clip.digest + "|prepared" * clip.prepared

@@ -10,8 +10,8 @@ from msbench.audio import Clip
 from msbench.audio.clips import as_clip
 from msbench.errors import InputError
 from msbench.items import Item, checked_text
-from msbench.languages import get_language
-from msbench.models import Choice
+from msbench.languages import Language, get_language
+from msbench.models import Choice, Kind, ModelSpec, own_recogniser
 from msbench.protocols import Protocol, Signature, get_protocol
 from msbench.scoring import columns
 from msbench.scoring.heard import Heard, Task
@@ -22,7 +22,7 @@ DEFAULT = "default"
 
 
 class Scorer:
-    """A model is `name` or `name:checkpoint`; `None` skips its measure and `"default"` takes the protocol's.
+    """A model is `name`, `name:checkpoint` or an object. `None` skips its measure and `"default"` is the protocol's.
 
     With `cache`, what is measured of prompts and other references is also kept on disk.
     """
@@ -32,19 +32,16 @@ class Scorer:
         lang: str,
         *,
         protocol: str | Protocol = "default",
-        asr: str | None = DEFAULT,
-        encoder: str | None = DEFAULT,
-        mos: str | None = DEFAULT,
+        asr: ModelSpec = DEFAULT,
+        encoder: ModelSpec = DEFAULT,
+        mos: ModelSpec = DEFAULT,
         device: str | None = None,
         cache: bool = False,
     ) -> None:
         self.language = get_language(lang)
         self.protocol = get_protocol(protocol)
-        choices = [
-            Choice.parse("asr", (self.protocol.asr or self.language.recogniser) if asr == DEFAULT else asr),
-            Choice.parse("encoder", self.protocol.encoder if encoder == DEFAULT else encoder),
-            Choice.parse("mos", self.protocol.mos if mos == DEFAULT else mos),
-        ]
+        given: dict[Kind, ModelSpec] = {"asr": asr, "encoder": encoder, "mos": mos}
+        choices = [choose_model(kind, spec, self.language, self.protocol) for kind, spec in given.items()]
         if not any(choices):
             raise InputError("Nothing to measure: choose a model for --asr or --mos, or for --encoder with prompts.")
         self.listener = Listener(self.language, self.protocol, [choice for choice in choices if choice], device)
@@ -105,6 +102,12 @@ class Scorer:
         if self.listener.mos:
             measures["mos"] = columns.mos_column(heard, self.protocol)
         return pd.DataFrame(table | measures)
+
+
+def choose_model(kind: Kind, spec: ModelSpec, language: Language, protocol: Protocol) -> Choice | None:
+    if spec == DEFAULT:
+        spec = (protocol.asr or own_recogniser(language)) if kind == "asr" else getattr(protocol, kind)
+    return Choice.parse(kind, spec)
 
 
 def check_lengths(**given: Any) -> None:

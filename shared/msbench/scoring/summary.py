@@ -84,7 +84,11 @@ def summarise(rows: pd.DataFrame, context: Context) -> dict[str, Any]:
     for group in context.groups:
         for key in _SCORES[group]:
             score = found.get(key, Interval(math.nan))
-            scores |= {key: _plain(score.value), f"{key}_lo": _plain(score.lo), f"{key}_hi": _plain(score.hi)}
+            scores |= {
+                key: finite_or_none(score.value),
+                f"{key}_lo": finite_or_none(score.lo),
+                f"{key}_hi": finite_or_none(score.hi),
+            }
         if group == "wer":
             scores |= {key: int(rows[key].sum()) if key in rows else None for key in _COUNTS}
             scores["n_empty_ref"] = int((rows["n_ref_words"] == 0).sum()) if "wer" in rows else None
@@ -209,5 +213,5 @@ def _similarity_notes(scores: dict[str, Any]) -> list[str]:
     return notes
 
 
-def _plain(value: float) -> float | None:
+def finite_or_none(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None

@@ -1,4 +1,4 @@
-"""Microsoft's DNSMOS P.835 (Reddy et al., 2022): its overall score. It learnt from denoised speech, not synthesis.
+"""Microsoft's DNSMOS P.835 (Reddy et al., 2022). It learnt from denoised speech, not synthesis.
 
 The score is a mean over 9 s windows that start a second apart. Nearly all the work is in four convolutions that see
 only four frames to each side, so each second goes through them once and serves every window that holds it.
@@ -21,7 +21,12 @@ _SECOND = RATE // _HOP  # in frames
 _WINDOW_SECONDS = 9
 _WINDOW_SAMPLES = _WINDOW_SECONDS * RATE + _HOP
 _REACH = 4  # frames
-_CALIBRATION = (-0.06766283, 1.11546468, 0.04602535)  # from the raw overall output to MOS
+# From the network's outputs, in their order, to MOS.
+_CALIBRATIONS = {
+    "sig": (-0.08397278, 1.22083953, 0.0052439),
+    "bak": (-0.13166888, 1.60915514, -0.39604546),
+    "ovrl": (-0.06766283, 1.11546468, 0.04602535),
+}
 
 
 class Dnsmos:
@@ -56,9 +61,14 @@ class Dnsmos:
             self._dense = [(matrix, bias) for (matrix,), (bias,) in zip(weights("MatMul"), weights("Add"), strict=True)]
 
     def predict(self, clips: Sequence[Samples]) -> list[float]:
-        return [float(np.clip(np.polyval(_CALIBRATION, list(self._raw_scores(clip))).mean(), 1, 5)) for clip in clips]
+        return [self.scores(clip)["ovrl"] for clip in clips]
 
-    def _raw_scores(self, clip: Samples) -> Iterator[float]:
+    def scores(self, clip: Samples) -> dict[str, float]:
+        """The speech signal's, the background's and the overall one."""
+        outputs = zip(_CALIBRATIONS.items(), np.array(list(self._raw_scores(clip))).T, strict=True)
+        return {name: float(np.clip(np.polyval(curve, raw).mean(), 1, 5)) for (name, curve), raw in outputs}
+
+    def _raw_scores(self, clip: Samples) -> Iterator[list[float]]:
         while len(clip) < _WINDOW_SAMPLES:
             clip = np.tile(clip, 2)
         n_windows = max(1, len(clip) // RATE - _WINDOW_SECONDS)  # as the makers' scorer counts them
@@ -82,11 +92,11 @@ class Dnsmos:
             state = conv2d(state, kernel, bias, padding=1).relu_().contiguous(memory_format=torch.channels_last)
         return max_pool2d(state[:, :, before : before + end - start], 2)
 
-    def _back(self, state: torch.Tensor) -> float:
+    def _back(self, state: torch.Tensor) -> list[float]:
         for kernel, bias in self._convolutions[4:6]:
             state = max_pool2d(conv2d(state, kernel, bias, padding=1).relu_(), 2)
         kernel, bias = self._convolutions[6]
         state = conv2d(state, kernel, bias, padding=1).amax(dim=(2, 3))
         for matrix, bias in self._dense:
             state = state.relu() @ matrix + bias
-        return float(state[0, 2])  # after the signal's and the background's
+        return state[0].tolist()

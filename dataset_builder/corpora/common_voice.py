@@ -1,0 +1,117 @@
+"""Mozilla Common Voice, from release 6.1 on."""
+
+import logging
+import posixpath
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from msbench import InputError
+from msbench.errors import first_line
+from msbench.languages import Language
+from msbench_builder.corpora.corpus import Corpus, clip_table, folder_in
+from msbench_builder.corpora.sources import Source, read
+
+logger = logging.getLogger("msbench")
+
+# A clip that is listed twice goes by its first table: whatever is in train may have been trained on.
+# The last two hold no usable clip, but tell who has read what.
+_SPLITS = ("train", "dev", "test", "validated", "other", "invalidated")
+_REQUIRED = ("client_id", "path", "sentence")
+_OPTIONAL = ("up_votes", "down_votes", "age", "gender", "accent", "accents", "variant")
+_ID_LENGTH = 12
+_CSV_QUOTED = r'"(?:[^"]|"")*""(?:[^"]|"")*"'
+_RELEASE = re.compile(r"(?:cv-corpus|common.voice)[-_](\d+(?:\.\d+)?)")
+_TITLE_LINES = 20
+
+
+def tables(source: Source, names: Collection[str]) -> list[str]:
+    files = tuple(f"/{split}.tsv" for split in _SPLITS)
+    return [name for name in names if f"/{name}".endswith(files) and _head(source, name)]
+
+
+def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
+    locales = {posixpath.dirname(name): _locale(source, name) for name in found}
+    folder = folder_in(language, locales, source)
+    present = set(source.names)
+    parts = [
+        _clips(source, name, split) for split in _SPLITS if (name := posixpath.join(folder, f"{split}.tsv")) in present
+    ]
+    clips = pd.concat(parts, ignore_index=True).drop_duplicates("path")
+    if (name := posixpath.join(folder, "clip_durations.tsv")) in present:
+        durations = _read(source, name, ["clip", "duration[ms]"], 0).drop_duplicates("clip")
+        durations["duration"] = pd.to_numeric(durations.pop("duration[ms]"), errors="coerce").astype(float) / 1000
+        clips = clips.drop(columns="duration").merge(durations.rename(columns={"clip": "path"}), "left", "path")
+    releases = _RELEASE.findall(f"{source.path.absolute()}/{folder}")
+    return Corpus(
+        "common_voice",
+        clips,
+        lambda path: read(source, posixpath.join(folder, "clips", posixpath.basename(path))),
+        credit="Mozilla Common Voice and its contributors (Ardila et al., 2020)",
+        licence="cc0-1.0",
+        version=releases[-1] if releases else None,
+        accent_labels=True,
+    )
+
+
+def _head(source: Source, name: str) -> tuple[int, list[str], list[str]] | None:
+    """The header's line number and names, and the first row."""
+    with source.open(name) as file:
+        lines = [file.readline(2**16).decode("utf-8-sig", "replace") for _ in range(_TITLE_LINES + 1)]
+    rows = [[cell.strip().strip('"') for cell in line.split("\t")] for line in lines]
+    for number, cells in enumerate(rows[:-1]):
+        names = [re.sub(r"\s+", "_", cell.lower()) for cell in cells]
+        if set(_REQUIRED) <= set(names):
+            return number, names, rows[number + 1]
+    return None
+
+
+def _locale(source: Source, name: str) -> str:
+    _, names, first = _head(source, name) or (0, [], [])
+    return dict(zip(names, first, strict=False)).get("locale") or source.path.absolute().joinpath(name).parent.name
+
+
+def _clips(source: Source, name: str, split: str) -> pd.DataFrame:
+    line, names, _ = _head(source, name) or (0, list(_REQUIRED), [])
+    rows = _read(source, name, names, line, _REQUIRED + _OPTIONAL)
+    up, down = (
+        pd.to_numeric(rows[column].str.strip(), errors="coerce").astype(float) if column in rows else agreed
+        for column, agreed in (("up_votes", 2), ("down_votes", 0))
+    )
+    # Up to release 12 a sentence with quotes is quoted as in CSV. Later, quotes are plain characters.
+    text = rows["sentence"].str.strip()
+    quoted = text.str.fullmatch(_CSV_QUOTED)
+    text[quoted] = text[quoted].str.slice(1, -1).str.replace('""', '"')
+    speaker = rows["client_id"].str.strip().str.slice(0, _ID_LENGTH)
+    approved = (up >= 2) & (down == 0) & (split not in ("other", "invalidated"))
+    rows = rows.rename(columns={"accents": "accent"})
+    return clip_table(rows.assign(text=text, speaker=speaker, split=split, approved=approved))
+
+
+def _read(source: Source, name: str, names: list[str], header: int, wanted: Sequence[str] = ()) -> pd.DataFrame:
+    ragged: list[Any] = []
+
+    def skip(row: Any) -> str:
+        if row.text.strip():
+            ragged.append(row.text)
+        return "skip"
+
+    columns = [column for column in names if column in (wanted or names)]
+    try:
+        with source.open(name) as file:
+            table = pyarrow.csv.read_csv(
+                file,
+                pyarrow.csv.ReadOptions(column_names=names, skip_rows=header + 1),
+                pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False, invalid_row_handler=skip),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.string()), include_columns=columns),
+            )
+    except (OSError, pa.ArrowInvalid) as error:
+        raise InputError(f"Cannot read {source.path / name} ({first_line(error)}). It must be UTF-8 text.") from error
+    if ragged:
+        logger.warning("%s: %d rows with a wrong number of fields are skipped.", name, len(ragged))
+    frame: pd.DataFrame = table.to_pandas(types_mapper={pa.string(): pd.StringDtype("pyarrow")}.get)
+    return frame

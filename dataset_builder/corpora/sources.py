@@ -1,0 +1,103 @@
+"""A corpus's files, in a folder or in an archive. An archive is indexed in one pass and never unpacked."""
+
+import io
+import os
+import tarfile
+import threading
+import zipfile
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+from typing import IO, Any, Protocol
+
+from msbench import InputError
+from msbench.errors import first_line
+from msbench.progress import track
+
+ARCHIVES = (".tar.gz", ".tgz", ".tar", ".zip")
+
+_DEEPEST = 6
+_SEEK_SPACING = 2**23  # each seek point keeps 32 KB, so 0.3 GB for an archive of 80 GB
+
+
+class Source(Protocol):
+    path: Path
+
+    @property
+    def names(self) -> Collection[str]:
+        """Relative, with forward slashes."""
+
+    def open(self, name: str) -> IO[bytes]:
+        """Raises `OSError` for a file that is not there."""
+
+
+def open_source(path: Path, progress: bool) -> Source:
+    if path.is_dir():
+        return Folder(path)
+    try:
+        return Zip(path) if path.suffix.lower() == ".zip" else Tar(path, progress)
+    except (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile) as error:
+        raise InputError(f"Cannot read the archive {path} ({first_line(error)}). Is the download complete?") from error
+
+
+def read(source: Source, name: str) -> bytes:
+    with source.open(name) as file:
+        return file.read()
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.names = []
+        for folder, subfolders, files in os.walk(path, followlinks=True):
+            within = Path(folder).relative_to(path)
+            self.names += [(within / name).as_posix() for name in files if not name.startswith(".")]
+            # Common Voice keeps millions of files in clips/, and its tables name them all.
+            deeper = (name for name in subfolders if name != "clips" and not name.startswith("."))
+            subfolders[:] = deeper if len(within.parts) < _DEEPEST else []
+
+    def open(self, name: str) -> IO[bytes]:
+        return (self.path / name).open("rb")
+
+
+class Tar:
+    def __init__(self, path: Path, progress: bool) -> None:
+        self.path = path
+        self._lock = threading.Lock()
+        self._places: dict[str, tuple[int, int]] = {}
+        stream: Any = path.open("rb") if path.suffix.lower() == ".tar" else _seekable_gzip(path)
+        archive: Any = tarfile.TarFile(fileobj=stream)
+        for member in track(iter(archive.next, None), None, f"Indexing {path.name}", progress, unit="file"):
+            archive.members.clear()  # it would keep them all
+            if member.isfile() and not member.name.rpartition("/")[2].startswith("."):
+                self._places[member.name.removeprefix("./")] = (member.offset_data, member.size)
+        self._buffered = stream  # closes the raw stream when it goes
+        self._stream = stream.raw  # the buffer suits a scan, and is far larger than a clip
+        self.names = self._places.keys()
+
+    def open(self, name: str) -> IO[bytes]:
+        if name not in self._places:
+            raise FileNotFoundError(name)
+        offset, size = self._places[name]
+        with self._lock:
+            self._stream.seek(offset)
+            return io.BytesIO(self._stream.read(size))
+
+
+class Zip:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._archive = zipfile.ZipFile(path)
+        self.names = [name for name in self._archive.namelist() if not Path(name).name.startswith(".")]
+
+    def open(self, name: str) -> IO[bytes]:
+        try:
+            return io.BytesIO(self._archive.read(name))
+        except (KeyError, zipfile.BadZipFile, zlib.error) as error:
+            raise OSError(first_line(error)) from error
+
+
+def _seekable_gzip(path: Path) -> Any:
+    from indexed_gzip import IndexedGzipFile
+
+    return IndexedGzipFile(str(path), spacing=_SEEK_SPACING, readbuf_size=2**18, drop_handles=False)

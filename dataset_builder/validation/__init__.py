@@ -1,0 +1,112 @@
+"""`msbench validate`: does a pack hold what it claims to?"""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+from msbench import InputError
+from msbench.formats import StrPath, hub, load_benchmark
+from msbench.formats.pack_audio import audio_cells
+from msbench.formats.pack_layout import LIST, choose_config, item_tables, read_settings, split_files
+from msbench.languages import get_language
+from msbench.scoring.references import check_recordings
+from msbench_builder.corpora import load_corpus
+from msbench_builder.overview import build_record, read_rows
+from msbench_builder.validation.anchors import check_anchors
+from msbench_builder.validation.findings import failing
+from msbench_builder.validation.recipe import check_readers, check_recipe
+from msbench_builder.validation.structure import check_audio, check_card, check_columns, check_rows
+
+
+def validate(
+    pack: StrPath,
+    lang: str | None = None,
+    *,
+    against: StrPath | None = None,
+    corpus: StrPath | None = None,
+    progress: bool = True,
+) -> list[str]:
+    """What is wrong with a pack, or with one language of it. `pack` and `against` are folders or Hub ids."""
+    folder, old = _locate(pack, lang), _locate(against, lang) if against else None
+    tables = item_tables(folder)
+    if not tables:
+        if old or corpus:
+            raise InputError(f"{pack} is a list of plain files. --against and --corpus are for packs of tables.")
+        return _check_plain_files(folder, lang, progress)
+    configs = [choose_config(tables, lang, pack)] if lang or corpus else list(tables)
+    problems = list(check_card(folder, configs, complete=lang is None))
+    for config in configs:
+        problems += [f"{config}: {problem}" for problem in _caught(_check_language(folder, config, corpus, progress))]
+    if old:
+        before = item_tables(old)
+        if not before:
+            raise InputError(f"{against} is a list of plain files. --against takes a pack of tables.")
+        for config in [choose_config(before, lang, against)] if lang else before:
+            for split, files in before[config].items():
+                changes = _changes(files, tables.get(config, {}).get(split))
+                problems += [f"{config}, {split}: {change}" for change in _caught(changes)]
+    return problems
+
+
+def _locate(pack: StrPath, lang: str | None) -> Path:
+    folder = hub.download(str(pack), [lang] if lang else None)[0] if hub.is_hub_id(pack) else Path(pack).expanduser()
+    if not item_tables(folder) and not (folder / LIST).is_file():
+        raise InputError(f"{pack} is not a pack: it has no <lang>/main-*.parquet and no {LIST}.")
+    return folder
+
+
+def _caught(problems: Iterator[str]) -> Iterator[str]:
+    """A file that cannot be read is one more thing that is wrong with the pack."""
+    try:
+        yield from problems
+    except InputError as error:
+        yield str(error)
+
+
+def _check_language(pack: Path, config: str, corpus: StrPath | None, progress: bool) -> Iterator[str]:
+    files = split_files(pack, config, "main")
+    rows = read_rows(files)
+    if broken := list(check_columns(files, rows)):
+        yield from broken  # the other checks need the columns
+        return
+    record = build_record(pack, config)
+    yield from check_rows(rows, config)
+    yield from check_audio(files, rows, progress)
+    yield from check_recipe(rows, config, read_settings(record) if record.is_file() else None)
+    yield from check_anchors(pack, config, rows)
+    if corpus:
+        yield from check_readers(rows, load_corpus(Path(corpus).expanduser(), get_language(config), progress), config)
+
+
+def _check_plain_files(folder: Path, lang: str | None, progress: bool) -> list[str]:
+    try:
+        default = load_benchmark(folder, lang)
+        others = [
+            load_benchmark(folder, lang, track=track)
+            for track in ("raw", "clean")
+            if default.track not in (None, track)
+        ]
+        for benchmark in (default, *others):
+            check_recordings(benchmark, benchmark.items, progress)
+    except InputError as error:
+        return [str(error)]
+    return []
+
+
+def _changes(old: Sequence[Path], new: Sequence[Path] | None) -> Iterator[str]:
+    """Columns may come and go; what a system is given, and is held against, may not."""
+    if new is None:
+        yield "it is gone."
+        return
+    before, after = read_rows(old), read_rows(new)
+    if before["utt"].tolist() != after["utt"].tolist():
+        yield (
+            "the ids are in another order." if set(before["utt"]) == set(after["utt"]) else "the ids are not the same."
+        )
+        return
+    for name in ("text", "prompt_text", "speaker_id"):
+        yield from failing(after, before[name] != after[name], f"`{name}` has changed")
+    cells = zip_longest(*((cell for file in files for cell in audio_cells(file)) for files in (old, new)))
+    changed = [{name for name, data in was.items() if data != now.get(name)} for was, now in cells]
+    for name in sorted(set().union(*changed)):
+        yield from failing(after, [name in own for own in changed], f"the bytes of `{name}` have changed")

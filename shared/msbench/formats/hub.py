@@ -1,0 +1,67 @@
+"""Packs on the Hugging Face Hub. Only the languages that are asked for are downloaded."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from msbench.errors import InputError, first_line
+from msbench.formats.pack_layout import CARD, LIST, choose_config, report_patterns
+from msbench.languages import get_language, is_language
+
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*(?<!\.jsonl)(?<!\.json)(?<!\.[ct]sv)(?<!\.lst)(?<!\.txt)(@[\w./-]+)?")
+
+
+def is_hub_id(source: object) -> bool:
+    """`owner/name` or `owner/name@revision`, unless something on disk has that name. A `Path` is never one."""
+    return isinstance(source, str) and bool(_HUB_ID.fullmatch(source)) and not Path(source).exists()
+
+
+def published_pack(lang: str | None) -> str:
+    if lang is None:
+        raise InputError("No benchmark given. Pass --benchmark with a pack or a list, or --lang for a published pack.")
+    if published := get_language(lang).published:
+        return published
+    raise InputError(f"No pack is published for {lang}. Pass --benchmark with a list, or a pack from msbench build.")
+
+
+def download(
+    source: str, langs: Sequence[str | None] | None, split: str = "*", to: Path | None = None, reports: bool = False
+) -> tuple[Path, list[str]]:
+    """The pack's folder and the configs of `langs`, or all of them. What is cached serves when the Hub is away."""
+    repo, _, revision = source.partition("@")
+    front = _snapshot(repo, revision or None, allow_patterns=[CARD, LIST])
+    pinned = front.name  # the commit, so that all files are of one version
+    if (front / LIST).is_file():
+        return _snapshot(repo, pinned, ignore_patterns=["outputs/*"], local_dir=to), []
+    declared = card_header(front / CARD).get("configs", []) if (front / CARD).is_file() else []
+    configs = [name for config in declared if is_language(name := str(config.get("config_name")))]
+    if not configs:
+        raise InputError(f"{source} is not a pack: it has no {LIST}, and its card declares no language as a config.")
+    chosen = configs if langs is None else [choose_config(configs, lang, source) for lang in langs]
+    wanted = [pattern for config in chosen for pattern in (f"{config}/{split}-*", *report_patterns(config))]
+    everything = ["reports/*"] * (reports or langs is None)
+    return _snapshot(repo, pinned, allow_patterns=[CARD, *wanted, *everything], local_dir=to), chosen
+
+
+def card_header(card: Path) -> dict[str, Any]:
+    from huggingface_hub.repocard import metadata_load
+
+    try:
+        return metadata_load(card) or {}
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise InputError(f"Cannot read the header of {card} ({first_line(error)}).") from error
+
+
+def _snapshot(repo: str, revision: str | None, **options: Any) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(str(snapshot_download(repo, repo_type="dataset", revision=revision, **options)))
+    except Exception as error:  # the client's errors differ between its releases
+        raise InputError(
+            f"{repo} is not a file or folder here, and cannot be downloaded from the Hugging Face Hub "
+            f"({first_line(error)}). Check the name and the connection; for a private pack, run: hf auth login."
+        ) from error

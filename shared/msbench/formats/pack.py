@@ -1,0 +1,71 @@
+"""A pack's tables as a benchmark, with the anchors that it stores."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from msbench.errors import InputError
+from msbench.formats.pack_audio import unpack_audio
+from msbench.formats.pack_layout import choose_config, item_tables, measurement_settings, readable, split_files
+from msbench.formats.records import Record, to_benchmark
+from msbench.items import Benchmark, Stored
+
+_COLUMNS = (
+    *("utt", "text", "speaker_id", "prompt_text", "gt_speaker_id", "gt_same_speaker"),
+    # The rest go into a run's rows, to slice by.
+    *("speaker_gender", "speaker_age", "prompt_dur_bin", "sim_ref_dur_bin", "len_bin", "punct_type", "category"),
+)
+# A pack may choose a recogniser, but not one that sends audio away or runs a repository's code.
+_HARMLESS_RECOGNISER = re.compile(r"(whisper|ctc|mms)(:[\w.-]+/[\w.-]+)?|gigaam")
+_PUBLISHED_DECODING = {"num_beams": 1, "max_new_tokens": 200, "repetition_penalty": None, "chunk_length_s": None}
+
+
+def read_pack(pack: Path, lang: str | None, split: str, track: str | None, cache: bool) -> Benchmark:
+    config = choose_config(item_tables(pack), lang, pack)
+    files = split_files(pack, config, split)
+    measurements = measurement_settings(pack, config)
+    rows = (row for file in files for row in _rows(file, cache))
+    records = [Record(number, row) for number, row in enumerate(rows, 1)]
+    benchmark = to_benchmark(records, files[0].parent, pack, config, track=track, prepared=True)
+    own = next((str(settings.get("spec")) for settings in measurements.values() if settings.get("own")), "")
+    return replace(
+        benchmark,
+        split=split,
+        recogniser=own if _HARMLESS_RECOGNISER.fullmatch(own) else None,
+        stored=list(_stored(measurements)) if split == "main" else (),
+    )
+
+
+def _rows(file: Path, cache: bool) -> Iterator[dict[str, str]]:
+    with readable(file):
+        present = pq.read_schema(file).names
+        if missing := [name for name in ("utt", "text") if name not in present]:
+            raise InputError(f"{file} is not a table of items: it has no column `{missing[0]}`.")
+        rows = pq.read_table(file, columns=[name for name in _COLUMNS if name in present]).to_pylist()
+    for row, clips in zip(rows, unpack_audio(file, cache), strict=True):
+        yield {name: "" if value is None else str(value) for name, value in row.items()} | clips
+
+
+def _stored(measurements: Mapping[Path, dict[str, Any]]) -> Iterator[Stored]:
+    for table, settings in measurements.items():
+        if column := settings.get("column"):
+            yield Stored(settings["model"], _by_utt(table, column), settings["clips"])
+        elif _is_published_whisper(settings):
+            yield Stored(f"whisper:{settings['config']['model']}", _by_utt(table, "hyp_raw"))
+
+
+def _is_published_whisper(settings: Mapping[str, Any]) -> bool:
+    """The published pack names no revisions. Only of Whisper does it record enough to know that ours does the same."""
+    decoding = settings.get("config") or {}
+    same = all(decoding.get(name) == value for name, value in _PUBLISHED_DECODING.items())
+    return same and (settings.get("asr"), settings.get("audio")) == ("whisper", "gt")
+
+
+def _by_utt(table: Path, column: str) -> dict[str, Any]:
+    with readable(table):
+        values = pq.read_table(table, columns=["utt", column]).to_pydict()
+    return dict(zip(values["utt"], values[column], strict=True))

@@ -1,0 +1,83 @@
+"""A pack's audio as files, so that clips have paths and are read only when needed."""
+
+import atexit
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+from filelock import FileLock
+
+from msbench.cache import cache_folder
+from msbench.errors import InputError
+from msbench.formats.pack_layout import AUDIO_COLUMNS, readable
+from msbench.items import short_digest
+
+_ROWS_AT_ONCE = 32
+
+
+def audio_cells(table: Path) -> Iterator[dict[str, bytes | None]]:
+    """Each row's audio files, by column, without holding the table in memory."""
+    with readable(table), pq.ParquetFile(table, buffer_size=2**20, pre_buffer=False) as file:
+        columns = [name for name in AUDIO_COLUMNS if name in file.schema_arrow.names]
+        for batch in file.iter_batches(_ROWS_AT_ONCE, columns=columns):
+            for row in batch.to_pylist():
+                yield {name: cell and cell["bytes"] for name, cell in row.items()}
+
+
+def unpack_audio(table: Path, cache: bool) -> list[dict[str, str]]:
+    """The paths of each row's clips. They stay in the cache, or else in a temporary folder until the program ends."""
+    if cache:
+        with suppress(OSError):  # a full or read-only cache must not cost the run
+            cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            return _unpack(table, cache_folder() / "packs" / short_digest([str(table.resolve())]))
+    try:
+        scratch = tempfile.mkdtemp(prefix="msbench-")
+        atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+        return _unpack(table, Path(scratch))
+    except OSError as error:
+        raise InputError(f"Cannot unpack {table}: {error.strerror}. Point MSBENCH_CACHE at a roomy disk.") from error
+
+
+def _unpack(table: Path, folder: Path) -> list[dict[str, str]]:
+    folder.mkdir(parents=True, exist_ok=True)
+    status = table.stat()
+    stamp, index_file = [status.st_size, status.st_mtime_ns], folder / "index.json"
+    with FileLock(folder / "lock"):
+        index = _intact_index(index_file, stamp)
+        if index is None:
+            index = {"stamp": stamp, **_write_clips(table, folder)}
+            index_file.write_text(json.dumps(index))
+    return [{column: str(folder.absolute() / name) for column, name in row.items()} for row in index["rows"]]
+
+
+def _intact_index(file: Path, stamp: list[int]) -> dict[str, Any] | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        index: dict[str, Any] = json.loads(file.read_bytes())
+        if index["stamp"] == stamp and all(_size(file.with_name(n)) == size for n, size in index["sizes"].items()):
+            return index
+    return None
+
+
+def _write_clips(table: Path, folder: Path) -> dict[str, Any]:
+    """Files are named after their content, so a rebuilt pack never changes one that a running job reads."""
+    rows, sizes = [], {}
+    for cells in audio_cells(table):
+        row = {}
+        for column, data in cells.items():
+            if data:
+                name = row[column] = f"{hashlib.sha256(data).hexdigest()[:20]}.wav"
+                sizes[name] = len(data)
+                if _size(folder / name) != len(data):
+                    (folder / name).write_bytes(data)
+        rows.append(row)
+    return {"rows": rows, "sizes": sizes}
+
+
+def _size(file: Path) -> int | None:
+    return file.stat().st_size if file.exists() else None
