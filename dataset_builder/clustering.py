@@ -13,7 +13,7 @@ from msbench_builder.recordings import Recordings, takes
 from msbench_builder.rules import OWN_TARGET_SECONDS
 
 # The cosine distance at which two groups of clips are two people. docs/building.md says where each comes from.
-CUTS = {"ecapa": 0.6, "ge2e": 0.3}
+CUTS = {"ecapa": 0.6, "ge2e": 0.25}
 
 _MOST_CLIPS = 10_000  # the distances between them take 0.4 GB
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.optimize import Bounds, LinearConstraint, milp
 
 from msbench_builder.rules import LENGTH_BINS, MARKED_SHARE
 from msbench_builder.texts import Text
@@ -15,6 +16,8 @@ from msbench_builder.texts import Text
 Indices = NDArray[np.intp]
 
 _RANDOM_SAMPLES = 20
+_NEARLY = 0.9
+_RARE = 10  # texts that hold a sound
 
 
 @dataclass(frozen=True)
@@ -45,16 +48,13 @@ class Pool:
         self._held_by = self._holds.tocsc()
 
     def select(self, size: int, kept: Sequence[int] = (), banned: Collection[int] = ()) -> list[int]:
-        """`kept` and enough others to make `size`, or all that are not banned."""
+        """`size` texts, or all that are not banned. Those of `kept` stay, unless others complete the cover."""
         allowed = np.ones(len(self.texts), bool)
         allowed[list(banned)] = False
         quotas = apportion(size, self.shares, self._count_bins(np.flatnonzero(allowed)).tolist())
-        # Taking rare sounds first finishes the cover before a bin is full. Where it cannot be finished, taking
-        # the most sounds first covers more.
-        frequency = self._holds.T @ allowed.astype(np.int64)
-        weightings = (10**12 // np.maximum(frequency, 1), np.ones_like(frequency))
-        choices = [self._greedy(size, kept, allowed, quotas, weights) for weights in weightings]
-        return max(choices, key=lambda chosen: self._covered(chosen).sum())
+        chosen = self._greedy(size, kept, allowed, quotas)
+        cover = self._exact_cover(chosen, allowed & (quotas > 0)[self._bins], quotas)
+        return chosen if cover is None else self._greedy(size, cover, allowed, quotas)
 
     def coverage(self, chosen: Sequence[int], banned: Collection[int], seed: int) -> dict[str, Coverage]:
         """The pool is what could have been chosen: no text that is banned, or of a length whose share is zero."""
@@ -75,13 +75,12 @@ class Pool:
             for kind, own in (("phonemes", ~is_pair), ("diphones", is_pair))
         }
 
-    def _greedy(
-        self, size: int, kept: Sequence[int], allowed: NDArray[np.bool_], quotas: Indices, weights: NDArray[np.int64]
-    ) -> list[int]:
+    def _greedy(self, size: int, kept: Sequence[int], allowed: NDArray[np.bool_], quotas: Indices) -> list[int]:
+        """Questions and exclamations first; always the text that adds the most sounds."""
         chosen = list(kept)
         room = quotas - self._count_bins(chosen)
-        worth = np.where(self._covered(chosen), 0, weights)
-        gains = self._holds @ worth
+        worth = (~self._covered(chosen)).astype(np.int64)
+        gains = np.asarray(self._holds @ worth)
         free = allowed & (room > 0)[self._bins]
         free[chosen] = False
         n_marked = int(self._marked[chosen].sum())
@@ -96,9 +95,35 @@ class Pool:
                 free &= self._bins != self._bins[best]
             sounds = self._holds.indices[self._holds.indptr[best] : self._holds.indptr[best + 1]]
             if len(new := sounds[worth[sounds] > 0]):
-                gains -= self._held_by[:, new] @ worth[new]
+                gains -= np.asarray(self._held_by[:, new] @ worth[new])
                 worth[new] = 0
         return chosen
+
+    def _exact_cover(self, chosen: list[int], allowed: NDArray[np.bool_], quotas: Indices) -> list[int] | None:
+        """Where greed falls just short, an integer programme may still fit every sound into the quotas."""
+        frequency = self._holds.T @ allowed.astype(np.int64)
+        wanted = frequency > 0
+        if not _NEARLY * wanted.sum() <= self._covered(chosen).sum() < wanted.sum():
+            return None
+        rare = wanted & ((frequency <= _RARE) | ~self._covered(chosen))
+        was_chosen = np.isin(np.arange(len(self.texts)), chosen)
+        candidates = np.flatnonzero(allowed & (was_chosen | (self._holds @ rare.astype(np.int64) > 0)))
+        n_marked = min(int(MARKED_SHARE * len(chosen)), self._marked[chosen].sum())
+        rules = [
+            LinearConstraint(self._holds[candidates].T[wanted], lb=1),
+            LinearConstraint(np.eye(len(quotas))[self._bins[candidates]].T, ub=quotas),
+            LinearConstraint(self._marked[candidates].astype(float), lb=n_marked),
+        ]
+        # Any solution will do, so the search stops at the first. A limit on time would make the pack depend on it.
+        costs = (~was_chosen[candidates]).astype(float)
+        solved = milp(
+            costs,
+            constraints=rules,
+            integrality=np.ones(len(costs), int),
+            bounds=Bounds(0, 1),
+            options={"mip_rel_gap": 1, "node_limit": 100},
+        )
+        return None if solved.x is None else candidates[solved.x > 0.5].tolist()
 
     def _covered(self, chosen: Sequence[int] | Indices) -> NDArray[np.bool_]:
         return np.bincount(self._holds[np.asarray(chosen, np.intp)].indices, minlength=len(self._names)) > 0

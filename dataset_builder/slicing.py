@@ -24,13 +24,13 @@ def slice_corpus(corpus: Corpus, settings: Settings, funnel: Funnel) -> pd.DataF
     """Dev and test clips come first: models are least likely to have been trained on them."""
     clips = corpus.clips
     funnel.note("clips listed", len(clips))
-    if corpus.accent_labels:
+    if corpus.locale:
         clips = funnel.keep("… with two up-votes and no down-vote", clips, clips["approved"])
     elif not clips["approved"].all():
         clips = funnel.keep("… whose file is there", clips, clips["approved"], "Put the audio beside the list.")
-    if settings.accents and (corpus.accent_labels or (clips["accent"] != "").any()):
+    if settings.accents and (corpus.locale or (clips["accent"] != "").any()):
         clips = _in_variant(clips, settings, funnel)
-    elif corpus.accent_labels and "-" in settings.config and (clips["accent"] != "").any():
+    elif corpus.locale and "-" in settings.config and "-" not in corpus.locale and (clips["accent"] != "").any():
         logger.warning("No accent labels are known for %s, so all are taken. --accent picks some.", settings.config)
     clips = funnel.keep("… with a text", clips, clips["text"].str.len().between(1, _LONGEST_TEXT))
     if (labelled := clips["speaker"] != "").any() and not labelled.all():

@@ -1,11 +1,14 @@
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 from hypothesis import settings
 
+import corpora
 import msbench
+import msbench_builder
 from material import SAMPLE_LIST, WHISPER
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -63,3 +66,34 @@ def installed_metrics(tmp_path_factory, cli):
         patch.setattr(evaluate.config, "HF_EVALUATE_OFFLINE", True)
         patch.setattr(sys, "path", [str(folder), *sys.path])
         yield folder
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    return corpora.common_voice(tmp_path_factory.mktemp("corpus") / "cv-corpus-17.0-2024-03-15")
+
+
+@pytest.fixture(scope="session")
+def _pack(corpus, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("built") / "pack"
+    msbench_builder.build(corpus, "en-US", folder, examples=16, asr=WHISPER, encoder="ge2e", mos="dnsmos")
+    return folder
+
+
+@pytest.fixture
+def pack(_pack, tmp_path):
+    """Sixteen items in en-US from the demo's speakers: a copy, which a test may alter."""
+    return shutil.copytree(_pack, tmp_path / "pack")
+
+
+@pytest.fixture(scope="session")
+def _own_targets_pack(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fleurs")
+    msbench_builder.build(corpora.fleurs(folder / "corpus"), "en", folder / "pack", examples=3, **corpora.VOICES_ONLY)
+    return folder / "pack"
+
+
+@pytest.fixture
+def own_targets_pack(_own_targets_pack, tmp_path):
+    """Three items in en by the same-speaker recipe, with a clean track."""
+    return shutil.copytree(_own_targets_pack, tmp_path / "own-targets")

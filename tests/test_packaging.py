@@ -4,8 +4,8 @@ import zipfile
 from material import ROOT
 
 
-def test_the_wheel_holds_every_file_of_both_packages(python, tmp_path):
-    folders = {"msbench": "shared/msbench", "msbench_metrics": "metrics"}
+def test_the_wheel_holds_every_file_of_each_package(python, tmp_path):
+    folders = {"msbench": "shared/msbench", "msbench_builder": "dataset_builder", "msbench_metrics": "metrics"}
     source = shutil.copytree(
         ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build")
     )

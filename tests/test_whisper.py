@@ -11,6 +11,7 @@ import msbench
 from material import ENTRIES, common_voice, needs_data, person, piper
 
 CHECKPOINT = os.environ.get("MSBENCH_TEST_WHISPER", "openai/whisper-tiny")
+STRIDE = 1 if "MSBENCH_TEST_WHISPER" in os.environ else 6  # all 383 clips take as long as the rest of the suite
 
 
 def greedy(clips, checkpoint=CHECKPOINT, **options):
@@ -42,8 +43,8 @@ def ours(clips, texts, lang="en", checkpoint=CHECKPOINT):
         ("common-voice-6.1/zh-CN", "zh"),
     ],
 )
-def test_all_of_common_voice_with_the_right_text_and_a_wrong_one(folder, lang):
-    clips, texts = zip(*common_voice(folder), strict=True)
+def test_common_voice_with_the_right_text_and_a_wrong_one(folder, lang):
+    clips, texts = zip(*common_voice(folder)[::STRIDE], strict=True)
     expected = greedy(clips, language=lang, task="transcribe")
     assert ours(clips * 2, texts + texts[1:] + texts[:1], lang) == expected * 2
 

@@ -54,7 +54,7 @@ def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
         credit="Mozilla Common Voice and its contributors (Ardila et al., 2020)",
         licence="cc0-1.0",
         version=releases[-1] if releases else None,
-        accent_labels=True,
+        locale=locales[folder],
     )
 
 

@@ -30,7 +30,7 @@ class Corpus:
     credit: str | None = None
     licence: str | None = None
     version: str | None = None
-    accent_labels: bool = False  # a regional variant can be sliced out
+    locale: str | None = None  # Common Voice's, whose clips have votes and accent labels
     one_script: bool = False  # everyone read the same sentences
 
 

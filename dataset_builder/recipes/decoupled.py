@@ -103,7 +103,7 @@ def _limits(
     counts = Counter(pairing.text.length_bin for pairing in pairings)
     wanted = apportion(size, pool.shares, [size] * len(pool.shares))
     if short := [label for place, label in enumerate(LENGTH_BINS.labels) if counts[place] < wanted[place]]:
-        limits["length"] = f"Too few texts of {' and '.join(short)} words for their share; other lengths fill in."
+        limits["length"] = f"Too few texts of {', '.join(short)} words for their share; other lengths fill in."
     women = sum(pairing.voice.gender == "female" for pairing in pairings)
     if women < women_needed(size, settings.female_share):
         limits["female"] = (

@@ -89,8 +89,9 @@ def _content(source: Clip | bytes) -> bytes:
         return source
     if source.path and source.path.suffix.lower() == ".wav" and source.path.is_file():
         return source.path.read_bytes()
-    wav = io.BytesIO()
-    soundfile.write(wav, *source.read(), format="WAV", subtype="PCM_16")
+    wav, (samples, rate) = io.BytesIO(), source.read()
+    loudest = max(1, abs(samples).max())  # a decoded MP3 can pass full scale, which 16 bits would clip
+    soundfile.write(wav, samples / loudest, rate, format="WAV", subtype="PCM_16")
     return wav.getvalue()
 
 

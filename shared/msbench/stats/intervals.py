@@ -91,7 +91,8 @@ def _jackknife(estimate: Estimate, alpha: float) -> Interval:
         lo, hi = _korn_graubard(value, variance, estimate.trials, t, alpha)
     elif estimate.bounds == RATE and value > 0:  # rates are skewed, and nearly symmetric on the log scale
         factor = math.exp(min(t * error / value, 700))
-        lo, hi = value / factor, value * factor
+        # With two or three speakers that scale runs away, so past 100 % a rate below it gets the plain bound.
+        lo, hi = value / factor, min(value * factor, max(1, value + t * error) if value < 1 else math.inf)
     else:
         lo, hi = value - t * error, value + t * error
     p_negative = float(special.stdtr(degrees, -value / error) if error else (1 - np.sign(value)) / 2)

@@ -1,0 +1,153 @@
+"""Reading and publishing through `huggingface_hub` itself, against a stand-in for the Hub."""
+
+import json
+import threading
+from pathlib import Path
+
+import pytest
+
+import corpora
+from corpora import contents, nepali_pack, rows_of
+from hub_stand_in import TOKEN, Hub, Repo
+from material import person
+from msbench_builder import build, validate
+
+PUBLISHED = ("dataset", "nineninesix/multilingual-speech-benchmark")
+NEPALI = ("dataset", "Aarjan/nepali-voice-cloning-bench")
+
+
+@pytest.fixture
+def hub():
+    with Hub() as server:
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def online(hub, python, tmp_path):
+    """The client reads its settings once, so each call is a process."""
+    settings = {
+        "HF_ENDPOINT": hub.url,
+        "HF_HOME": str(tmp_path / "hf"),
+        "HF_HUB_CACHE": str(tmp_path / "hf" / "hub"),
+        "HF_HUB_DISABLE_XET": "1",
+        "HF_TOKEN": TOKEN,
+        "HF_HUB_OFFLINE": "0",
+    }
+
+    def run(*arguments, **changes):
+        program = arguments if arguments[0] == "-c" else ("-m", "msbench", *arguments)
+        return python(*program, cwd=tmp_path, **settings | changes)
+
+    return run
+
+
+@pytest.fixture
+def two_languages(pack, corpus):
+    build(corpus, "en", pack, examples=2, **corpora.NO_MODELS)
+    return pack
+
+
+def test_the_published_pack_is_the_default_and_one_language_is_downloaded(hub, online, two_languages, tmp_path):
+    hub.repos[PUBLISHED] = Repo(contents(two_languages))
+    assert online("export", "--lang", "en_us", "--out", "out").returncode == 0
+    assert "en-US/main-00000-of-00001.parquet" in hub.downloaded
+    assert all("en-US" in name for name in hub.downloaded if name != "README.md")
+
+    models = ["--asr", "none", "--encoder", "ge2e", "--mos", "none"]
+    done = online("score", "out/gt-wavs", "--lang", "en-US", *models, "--json", HF_HUB_OFFLINE="1")
+    summary = json.loads(done.stdout)
+    assert (summary["n"], summary["n_failed"]) == (16, 0)
+    assert summary["sim_norm"] < 0.5  # the real recordings are strangers'
+    done = online("export", "--lang", "en", "--out", "other", HF_HUB_OFFLINE="1")
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+
+
+def test_the_nepali_pack_is_fetched_without_other_systems_clips(hub, online, tmp_path):
+    hub.repos[NEPALI] = Repo(contents(nepali_pack(tmp_path / "source")) | {"outputs/raw/system/000.wav": b"x"})
+    folder = Path(online("fetch", "--lang", "ne").stdout.strip())
+    assert contents(folder) == contents(tmp_path / "source")
+    assert online("export", "--lang", "ne-NP", "--out", "out", HF_HUB_OFFLINE="1").returncode == 0
+    assert len(list(tmp_path.glob("out/prompt-wavs/*.wav"))) == 3
+
+
+def test_fetch_into_a_folder(hub, online, two_languages, tmp_path):
+    hub.repos["dataset", "me/pack"] = Repo(contents(two_languages), private=True)
+    assert online("fetch", "--benchmark", "me/pack", "--lang", "en", "--out", "copy").returncode == 0
+    assert validate(tmp_path / "copy", "en") == []
+    assert "declares en-US, which has no files" in validate(tmp_path / "copy")[0]
+    assert online("fetch", "--benchmark", "me/pack", "--out", "copy").returncode == 0
+    assert contents(two_languages).items() <= contents(tmp_path / "copy").items()
+    assert "neither empty nor" in online("fetch", "--benchmark", "me/pack", "--out", "pack").stderr
+    assert "no items in de" in online("fetch", "--benchmark", "me/pack", "--lang", "de").stderr
+    done = online("fetch", "--benchmark", "me/pack", HF_TOKEN="", HF_HUB_CACHE=str(tmp_path / "empty"))
+    assert (done.returncode, "hf auth login" in done.stderr) == (2, True)
+
+
+def test_publishing_a_pack(hub, online, pack, corpus):
+    own = contents(pack)
+    (pack / "secrets.env").write_text("KEY=1")
+    publish = ["publish", "pack", pack, "--repo", "me/pack"]
+    done = online(*publish, "--dry-run")
+    assert f"Would send {len(own)} files" in done.stdout, done.stderr
+    assert hub.requests == []
+    assert "hf auth login" in online(*publish, HF_TOKEN="wrong").stderr
+
+    assert online(*publish).returncode == 0
+    repo = hub.repos["dataset", "me/pack"]
+    assert repo.private
+    assert {name: data for name, data in repo.files.items() if name != ".gitattributes"} == own
+    load = (
+        "from msbench_builder.msbench_pack import MsbenchPack; builder = MsbenchPack('metrics-wer', 'me/pack');"
+        "builder.download_and_prepare(); print(len(builder.as_dataset('train')))"
+    )
+    assert online("-c", load).stdout == "16\n"
+
+    build(corpus, "en-US", pack, examples=2, **corpora.NO_MODELS)
+    assert online(*publish, "--public").returncode == 0
+    assert not repo.private
+    assert not [name for name in repo.files if "wer_" in name]
+    assert "is public, so nothing was sent" in online(*publish).stderr
+    repo.files["nl-NL/main-00000-of-00001.parquet"] = b"theirs"
+    assert "holds nl-NL" in online(*publish, "--public").stderr
+
+
+def test_a_pack_that_does_not_validate_is_not_published(hub, online, pack):
+    corpora.rewrite(pack, rows_of(pack)[1:])
+    done = online("publish", "pack", pack, "--repo", "me/pack")
+    assert (done.returncode, hub.requests) == (2, [])
+    assert "does not validate" in done.stderr
+
+
+def test_published_metrics_load_from_the_hub_and_their_widgets_work(hub, online, python, tmp_path):
+    assert online("publish", "metrics", "--owner", "me", "--dry-run").stdout.count("to the private space me/") >= 3
+    assert hub.requests == []
+    assert online("publish", "metrics", "--owner", "me").returncode == 0
+    assert all(repo.private and repo.sdk == "gradio" for repo in hub.repos.values())
+    load = (
+        "import evaluate; wer = evaluate.load('me/corpus_wer');"
+        "print(wer.compute(predictions=['a b'], references=['a c'])['wer_corpus'])"
+    )
+    done = online("-c", load)
+    assert done.stdout == "0.5\n", done.stderr
+
+    calls = {
+        "corpus_wer": ("'a c', 'a b', 'en'", "wer_corpus", 0.5),
+        "cluster_bootstrap": ("{'headers': ['s', 'v'], 'data': [['a', 1], ['b', 2]]}", "estimate", 1.5),
+        "anchored_sim": (f"*[handle_file({str(person())!r})] * 2, None", "sim", 1),
+    }
+    for name, (arguments, key, expected) in calls.items():
+        for path, data in hub.repos["space", f"me/{name}"].files.items():
+            (tmp_path / name / path).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name / path).write_bytes(data)
+        program = (
+            "from gradio_client import Client, handle_file; import app, msbench;"
+            "url = app.widget.launch(prevent_thread_lock=True, quiet=True)[1];"
+            f"print(msbench.__file__, Client(url, verbose=False).predict({arguments}, api_name='/score')[{key!r}])"
+        )
+        done = python(
+            "-c", program, cwd=tmp_path / name, GRADIO_ANALYTICS_ENABLED="False", HF_HUB_DISABLE_TELEMETRY="1"
+        )
+        assert done.stdout.startswith(str(tmp_path / name)), done.stderr
+        assert float(done.stdout.split()[-1]) == pytest.approx(expected)
