@@ -17,7 +17,7 @@ from msbench.progress import track
 ARCHIVES = (".tar.gz", ".tgz", ".tar", ".zip")
 
 _DEEPEST = 6
-_SEEK_SPACING = 2**23  # each seek point keeps 32 KB, so 0.3 GB for an archive of 80 GB
+_SEEK_POINTS = 10_000  # in a gzip file; each keeps 32 KB
 
 
 class Source(Protocol):
@@ -100,4 +100,5 @@ class Zip:
 def _seekable_gzip(path: Path) -> Any:
     from indexed_gzip import IndexedGzipFile
 
-    return IndexedGzipFile(str(path), spacing=_SEEK_SPACING, readbuf_size=2**18, drop_handles=False)
+    spacing = max(2**20, path.stat().st_size // _SEEK_POINTS)
+    return IndexedGzipFile(str(path), spacing=spacing, buffer_size=2**25, readbuf_size=2**18, drop_handles=False)
