@@ -19,7 +19,7 @@ from msbench.formats.pack_layout import METRICS_CONFIGS, choose_config, item_tab
 
 _LANGUAGES = ("en-US", "es-ES", "es-MX", "nl-NL", "pt-BR", "ky")
 _ROWS_AT_ONCE = 100
-_KEY = getattr(datasets.builder, "Key", lambda *parts: parts)  # datasets 4.5 and later want their own type
+_KEY = getattr(datasets.builder, "Key", lambda *parts: parts)  # datasets 3 has no such class
 
 
 class MsbenchPack(datasets.ArrowBasedBuilder):  # type: ignore[misc]

@@ -2,12 +2,13 @@
 
 Usage: python perf/build.py
 
-Needs Linux, the `dev` extra, the tests' corpora and 4 GB of temporary space. Sentences are halves of real ones joined
+Needs Linux, the `dev` extra, the tests' corpora and 8 GB of temporary space. Sentences are halves of real ones joined
 at random, and every path leads to one of a few real clips.
 """
 
 import hashlib
 import io
+import os
 import subprocess
 import sys
 import tarfile
@@ -129,6 +130,38 @@ def write_archive(folder: Path, n_rows: int) -> Path:
     return file
 
 
+def write_pack(folder: Path, n_items: int) -> Path:
+    """Clips of noise, as long as the published pack's."""
+    import soundfile
+
+    from msbench_builder.writing.tables import write_items
+
+    generator, rows = np.random.default_rng(0), []
+    for number in range(n_items):
+        row = {"utt": f"en-US_{number:04}", "text": "Some words to say.", "speaker_id": str(number)}
+        for name, rate in (("prompt_audio", 16000), ("prompt_audio_orig", 48000), ("gt_audio", 16000)):
+            row[name] = folder / f"{number}-{name}.wav"
+            soundfile.write(row[name], generator.normal(0, 0.1, 4 * rate), rate)
+        rows.append(row)
+    (folder / "pack").mkdir()
+    write_items(folder / "pack", "en-US", rows)
+    return folder / "pack"
+
+
+def open_pack(pack: str) -> str:
+    from msbench.formats import load_benchmark
+
+    os.environ["MSBENCH_CACHE"] = f"{pack}-cache"
+    return f"{len(load_benchmark(pack).items):,} items"
+
+
+def load_dataset(pack: str) -> str:
+    import datasets
+
+    datasets.disable_progress_bars()
+    return f"{len(datasets.load_dataset(f'{pack}/en-US', split='train', cache_dir=f'{pack}-datasets')):,} items"
+
+
 def run(name: str, *arguments: object) -> None:
     start = time.perf_counter()
     done = subprocess.run(
@@ -152,11 +185,19 @@ def main() -> None:
         start = time.perf_counter()
         subprocess.run(["tar", "xzf", archive, "-C", folder / "small"], check=True)
         print(f"| `tar xzf` on the same | {time.perf_counter() - start:.3g} s | | |")
+        pack = write_pack(folder, 1500)
+        for when in ("first", "again"):
+            run(f"open a pack of 1 GB as a benchmark, {when}", "open_pack", pack)
+            run(f"`load_dataset` on the same, {when}", "load_dataset", pack)
 
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        print({job.__name__: job for job in (select, plan, read_archive)}[sys.argv[1]](*sys.argv[2:]))
+        print(
+            {job.__name__: job for job in (select, plan, read_archive, open_pack, load_dataset)}[sys.argv[1]](
+                *sys.argv[2:]
+            )
+        )
         print(Path("/proc/self/status").read_text())
     else:
         main()

@@ -30,7 +30,7 @@ def main(corpus: Path) -> None:
     for folder in ("people", "piper"):
         shutil.rmtree(SAMPLE / folder, ignore_errors=True)
         (SAMPLE / folder).mkdir(parents=True)
-    lines = []
+    lines, clips = [], [("audio", "text", "speaker")]
     for number, (prompt, real, second, *_) in enumerate([r for r in by_speaker.values() if len(r) > 2][:N_SPEAKERS], 1):
         for row in (prompt, real, second):
             shutil.copyfile(corpus / "clips" / row["path"], SAMPLE / "people" / row["path"])
@@ -49,6 +49,9 @@ def main(corpus: Path) -> None:
             "sim_ref_audio": f"people/{second['path']}",
         }
         lines.append(json.dumps(item, ensure_ascii=False) + "\n")
+        clips += [(f"people/{row['path']}", row["sentence"], speaker) for row in (prompt, real, second)]
+    with (SAMPLE / "corpus.csv").open("w", encoding="utf-8", newline="") as table:
+        csv.writer(table, lineterminator="\n").writerows(clips)
     (SAMPLE / "items.jsonl").write_text("".join(lines), encoding="utf-8")
 
 

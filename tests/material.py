@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 from collections import defaultdict
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from msbench.demo import SAMPLE
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("MSBENCH_TEST_DATA", ROOT.parent / "shared" / "data"))
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs the speech corpora (MSBENCH_TEST_DATA)")
+needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="datasets decodes audio with FFmpeg")
 
 WHISPER = "whisper:openai/whisper-tiny"
 CTC = "ctc:facebook/wav2vec2-base-960h"

@@ -26,7 +26,7 @@ from speechmos import dnsmos
 import corpora
 import msbench
 from corpora import NO_MODELS, READINGS, VOICES_ONLY, contents, row, rows_of
-from material import CTC, SAMPLE, WHISPER
+from material import CTC, SAMPLE, WHISPER, needs_ffmpeg
 from msbench_builder import build, validate
 from msbench_builder.msbench_pack import MsbenchPack
 
@@ -72,6 +72,7 @@ def test_the_audio_is_prepared_and_rated_as_recorded(pack):
     )
 
 
+@needs_ffmpeg
 def test_load_dataset_opens_every_config(pack, tmp_path):
     def load(config, split, **options):
         return datasets.load_dataset(str(pack), config, split=split, cache_dir=tmp_path / "cache", **options)
@@ -357,7 +358,7 @@ def test_a_pack_that_a_kill_left_aside_is_put_back(pack, corpus, tmp_path):
     ("options", "message"),
     [
         ({"corpus": "nowhere"}, "corpus nowhere does not exist"),
-        ({"corpus": SAMPLE}, "not a corpus that msbench knows"),
+        ({"corpus": SAMPLE / "people"}, "not a corpus that msbench knows"),
         ({"lang": "de"}, "is in en, not de"),
         ({"lang": "xx"}, "Unknown language"),
         ({"accent": "Welsh English"}, r"24  clips listed\n.*\n +0  … labelled as en-US\n.*'United States English'"),

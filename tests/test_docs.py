@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import datasets
 import pytest
 
 from material import ROOT, SAMPLE
@@ -17,13 +18,15 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob(
 
 @pytest.mark.usefixtures("installed_metrics")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_page(page, tmp_path, monkeypatch):
+def test_page(page, pack, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     for target in re.findall(r"\]\(([^)#:]+)[^):]*\)", text):
         assert (page.parent / target).exists(), target
 
     sample = shutil.copytree(SAMPLE, tmp_path / "sample")
     (sample / "piper").rename(sample / "outputs")
+    pack.rename(sample / "pack")
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets")
     monkeypatch.chdir(sample)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names = {}

@@ -1,6 +1,7 @@
 """From real corpora to scores, through the commands that a user would run."""
 
 import json
+import shutil
 import subprocess
 import wave
 from functools import cache
@@ -12,7 +13,7 @@ from piper import PiperVoice
 from sklearn.metrics import adjusted_rand_score
 
 import msbench
-from material import DATA, WHISPER, librispeech, needs_data
+from material import DATA, WHISPER, librispeech, needs_data, needs_ffmpeg
 from msbench.audio import Clip
 from msbench.scoring.heard import Task
 from msbench_builder import build, validate
@@ -36,6 +37,8 @@ def piper():
     return PiperVoice.load(*(hf_hub_download("rhasspy/piper-voices", name) for name in (VOICE, f"{VOICE}.json")))
 
 
+@needs_ffmpeg
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs the espeak-ng program")
 @pytest.mark.parametrize(
     ("corpus", "lang", "asr"),
     [

@@ -41,6 +41,10 @@ def export(
     items = load_benchmark(benchmark, lang, audio_root, split=split, track=track).subset(limit)
     if full_rate and not all(item.prompt_audio_orig for item in items if item.prompt_audio):
         raise InputError("This benchmark or track stores no full-rate prompts apart. Leave --full-rate out.")
+    if len({_path(item, "prompt_audio") for item in items}) < len(items):
+        raise InputError(
+            "Two ids differ only by .wav or by their slashes, so their clips would be one file. Rename one."
+        )
     lines = _seed_tts_lines(items) if format == "seed-tts" else _json_lines(items)
     # The list comes last, so that an export that was cut off has none.
     files: dict[str, Clip | bytes] = {name: clip for item in items for name, clip in _clips(item, full_rate).items()}
