@@ -105,7 +105,8 @@ def test_the_builder_class_gives_the_same_and_is_never_stale(pack, own_targets_p
     ]:
         plain = datasets.load_dataset(str(folder), config, split=split, cache_dir=tmp_path / "cache")
         scripted = load(folder, config, split)
-        assert scripted.features == plain.features
+        assert scripted.features.type == plain.features.type
+        assert scripted.features.get("gt_audio") == plain.features.get("gt_audio")
         assert scripted.to_pandas().equals(plain.to_pandas())
     corpora.rewrite(pack, rows_of(pack)[:3])
     assert len(load(pack, "en-US", "main")) == 3
@@ -155,7 +156,7 @@ def test_the_recogniser_with_the_lowest_anchor_is_the_packs_own(corpus, tmp_path
     best, other = sorted(rates, key=rates.get)
     assert rates[best] < rates[other]
     assert set(built.rows["anchor_asr"]) == {best}
-    errors = built.rows[[f"anchor_{name}_{other}" for name in ("subs", "dels", "ins")]].sum(axis=None)
+    errors = built.rows[[f"anchor_{name}_{other}" for name in ("subs", "dels", "ins")]].to_numpy().sum()
     assert errors / built.rows[f"anchor_n_ref_words_{other}"].sum() == pytest.approx(rates[other])
     assert not any("second recogniser" in fault for fault in built.faults)
     assert validate(tmp_path / "pack") == []

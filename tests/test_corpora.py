@@ -33,6 +33,11 @@ def release_6(folder):
     return table
 
 
+def all_quoted(folder):
+    rows = [['"{}"'.format(str(cell).replace('"', '""')) for cell in own] for own in (HEADER, *map(row, FEW))]
+    return write_table(recent(folder) / "en" / "validated.tsv", rows)
+
+
 def several_locales(folder):
     return recent(corpora.common_voice(folder, locale="nl"))
 
@@ -71,7 +76,7 @@ def archived(layout, kind):
 @pytest.mark.parametrize(
     "layout",
     [
-        *(recent, release_6, several_locales, openslr, line_index, spreadsheet, manifest),
+        *(recent, release_6, all_quoted, several_locales, openslr, line_index, spreadsheet, manifest),
         *(archived(recent, "gztar"), archived(recent, "tar"), archived(openslr, "zip"), archived(spreadsheet, "gztar")),
     ],
 )
@@ -155,6 +160,11 @@ def test_brazilian_portuguese_is_a_variant_not_an_accent(tmp_path):
     ]
     corpus = load_corpus(corpora.common_voice(tmp_path, rows, "pt"), get_language("pt"))
     assert list(slice_corpus(corpus, Settings.of("pt-BR"), Funnel())["text"]) == [FEW[0].text]
+
+
+def test_common_voice_with_other_separators_is_not_taken_for_a_plain_table(tmp_path):
+    with pytest.raises(msbench.InputError, match="is from Common Voice"):
+        load_corpus(write_table(tmp_path / "validated.tsv", [HEADER, row(FEW[2])], ";"), ENGLISH)
 
 
 def test_an_archive_that_was_cut_off_is_refused(tmp_path):

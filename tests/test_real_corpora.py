@@ -63,7 +63,7 @@ def test_a_synthesiser_is_scored_on_a_new_pack(tmp_path, corpus, lang, asr):
     assert (summary["n"], summary["n_speakers"], summary["n_failed"]) == (4, 4, 0)
     assert summary["sim"] < summary["sim_anchor"] == pytest.approx(built.rows["anchor_sim_ge2e"].mean(), abs=1e-6)
     if asr:
-        errors = built.rows[["anchor_subs", "anchor_dels", "anchor_ins"]].sum(axis=None)
+        errors = built.rows[["anchor_subs", "anchor_dels", "anchor_ins"]].to_numpy().sum()
         assert summary["anchor_wer"] == pytest.approx(errors / built.rows["anchor_n_ref_words"].sum())
     if lang == "en":
         assert summary["wer_corpus"] < 0.3

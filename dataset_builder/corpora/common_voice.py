@@ -4,7 +4,7 @@ import logging
 import posixpath
 import re
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -23,6 +23,7 @@ logger = logging.getLogger("msbench")
 _SPLITS = ("train", "dev", "test", "validated", "other", "invalidated")
 _REQUIRED = ("client_id", "path", "sentence")
 _OPTIONAL = ("up_votes", "down_votes", "age", "gender", "accent", "accents", "variant")
+_DURATIONS = ["clip", "duration[ms]"]
 _ID_LENGTH = 12
 _CSV_QUOTED = r'"(?:[^"]|"")*""(?:[^"]|"")*"'
 _RELEASE = re.compile(r"(?:cv-corpus|common.voice)[-_](\d+(?:\.\d+)?)")
@@ -43,7 +44,7 @@ def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
     ]
     clips = pd.concat(parts, ignore_index=True).drop_duplicates("path")
     if (name := posixpath.join(folder, "clip_durations.tsv")) in present:
-        durations = _read(source, name, ["clip", "duration[ms]"], 0).drop_duplicates("clip")
+        durations = _read(source, name, _Head(0, _DURATIONS), _DURATIONS).drop_duplicates("clip")
         durations["duration"] = pd.to_numeric(durations.pop("duration[ms]"), errors="coerce").astype(float) / 1000
         clips = clips.drop(columns="duration").merge(durations.rename(columns={"clip": "path"}), "left", "path")
     releases = _RELEASE.findall(f"{source.path.absolute()}/{folder}")
@@ -58,26 +59,35 @@ def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
     )
 
 
-def _head(source: Source, name: str) -> tuple[int, list[str], list[str]] | None:
-    """The header's line number and names, and the first row."""
+class _Head(NamedTuple):
+    line: int
+    names: list[str]
+    first_row: Sequence[str] = ()
+    quoted: bool = False  # every field, as some programs save it
+
+
+def _head(source: Source, name: str) -> _Head | None:
     with source.open(name) as file:
-        lines = [file.readline(2**16).decode("utf-8-sig", "replace") for _ in range(_TITLE_LINES + 1)]
-    rows = [[cell.strip().strip('"') for cell in line.split("\t")] for line in lines]
-    for number, cells in enumerate(rows[:-1]):
-        names = [re.sub(r"\s+", "_", cell.lower()) for cell in cells]
+        lines = [line.decode("utf-8-sig", "replace") for line in file.read(2**16).splitlines()[:_TITLE_LINES]]
+    rows = [[cell.strip().strip('"') for cell in line.split("\t")] for line in [*lines, ""]]
+    for number, line in enumerate(lines):
+        names = [re.sub(r"\s+", "_", cell.lower()) for cell in rows[number]]
         if set(_REQUIRED) <= set(names):
-            return number, names, rows[number + 1]
+            return _Head(number, names, rows[number + 1], line.startswith('"'))
     return None
 
 
 def _locale(source: Source, name: str) -> str:
-    _, names, first = _head(source, name) or (0, [], [])
-    return dict(zip(names, first, strict=False)).get("locale") or source.path.absolute().joinpath(name).parent.name
+    head = _head(source, name)
+    stated = head and dict(zip(head.names, head.first_row, strict=False)).get("locale")
+    return stated or source.path.absolute().joinpath(name).parent.name
 
 
 def _clips(source: Source, name: str, split: str) -> pd.DataFrame:
-    line, names, _ = _head(source, name) or (0, list(_REQUIRED), [])
-    rows = _read(source, name, names, line, _REQUIRED + _OPTIONAL)
+    head = _head(source, name)
+    if head is None:
+        raise InputError(f"{source.path / name} lacks Common Voice's header, with {', '.join(_REQUIRED)} between tabs.")
+    rows = _read(source, name, head, _REQUIRED + _OPTIONAL)
     up, down = (
         pd.to_numeric(rows[column].str.strip(), errors="coerce").astype(float) if column in rows else agreed
         for column, agreed in (("up_votes", 2), ("down_votes", 0))
@@ -92,7 +102,7 @@ def _clips(source: Source, name: str, split: str) -> pd.DataFrame:
     return clip_table(rows.assign(text=text, speaker=speaker, split=split, approved=approved))
 
 
-def _read(source: Source, name: str, names: list[str], header: int, wanted: Sequence[str] = ()) -> pd.DataFrame:
+def _read(source: Source, name: str, head: _Head, wanted: Sequence[str]) -> pd.DataFrame:
     ragged: list[Any] = []
 
     def skip(row: Any) -> str:
@@ -100,13 +110,13 @@ def _read(source: Source, name: str, names: list[str], header: int, wanted: Sequ
             ragged.append(row.text)
         return "skip"
 
-    columns = [column for column in names if column in (wanted or names)]
+    columns = [column for column in head.names if column in wanted]
     try:
         with source.open(name) as file:
             table = pyarrow.csv.read_csv(
                 file,
-                pyarrow.csv.ReadOptions(column_names=names, skip_rows=header + 1),
-                pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False, invalid_row_handler=skip),
+                pyarrow.csv.ReadOptions(column_names=head.names, skip_rows=head.line + 1),
+                pyarrow.csv.ParseOptions(delimiter="\t", quote_char=head.quoted and '"', invalid_row_handler=skip),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.string()), include_columns=columns),
             )
     except (OSError, pa.ArrowInvalid) as error:

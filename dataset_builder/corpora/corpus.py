@@ -1,5 +1,6 @@
 """A corpus, whatever its layout: a table of clips, and a way to read their bytes."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,8 +54,8 @@ def lines_of(source: Source, name: str) -> list[str]:
 
 
 def tab_rows(source: Source, name: str) -> list[list[str]]:
-    """A table without a header, in which quotes are part of the text."""
-    return [[cell.strip() for cell in line.strip().split("\t")] for line in lines_of(source, name) if line.strip()]
+    """A table without a header, in which quotes are part of the text. Some have two tabs for one."""
+    return [[cell.strip() for cell in re.split("\t+", line.strip())] for line in lines_of(source, name) if line.strip()]
 
 
 def folder_in(language: Language, codes: Mapping[str, str], source: Source) -> str:

@@ -33,13 +33,11 @@ def _rows(source: Source, name: str) -> Iterator[dict[str, str]]:
     gender = re.search(r"(?<![a-z])(fe)?male", name)
     expected = 3 if "utt_spk_text" in name else 2
     for cells in tab_rows(source, name):
-        if len(cells) < expected:
-            raise InputError(
-                f"{source.path / name}: the row that begins {cells[0][:40]!r} lacks {expected} fields between tabs."
-            )
+        if len(cells) != expected:
+            found = f"{len(cells)} fields between tabs, not {expected}"
+            raise InputError(f"{source.path / name}: the row that begins {cells[0][:40]!r} has {found}.")
         speaker = cells[1] if expected == 3 else cells[0].rpartition("_")[0]
-        text = " ".join(cells[expected - 1 :])
-        yield {"path": _stem(cells[0]), "speaker": speaker, "text": text, "gender": gender[0] if gender else ""}
+        yield {"path": _stem(cells[0]), "speaker": speaker, "text": cells[-1], "gender": gender[0] if gender else ""}
 
 
 def _stem(name: str) -> str:

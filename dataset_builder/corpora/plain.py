@@ -16,7 +16,7 @@ _SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".txt")
 _SPELLINGS = {
     "audio": ("audio", "audio_path", "audio_file", "audio_filepath", "path", "file", "file_name", "filename", "wav"),
     "text": ("text", "sentence", "transcript", "transcription"),
-    "speaker": ("speaker", "speaker_id", "client_id"),
+    "speaker": ("speaker", "speaker_id"),
     "gender": ("gender", "sex"),
     "age": ("age",),
     "accent": ("accent",),
@@ -39,6 +39,8 @@ def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
 
 def _rows(source: Source, name: str) -> Iterator[dict[str, str | None]]:
     for record in _records(source, name):
+        if "client_id" in record.fields:  # as a plain table it would lose its votes and its labels
+            raise InputError(f"{source.path / name} is from Common Voice. Give it as validated.tsv, with tabs.")
         audio = record.get("audio")
         if audio is None:
             raise line_error(source.path / name, record.line, "no `audio`. Every row needs the path of a clip.")

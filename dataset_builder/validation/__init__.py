@@ -15,7 +15,7 @@ from msbench_builder.overview import build_record, read_rows
 from msbench_builder.validation.anchors import check_anchors
 from msbench_builder.validation.findings import failing
 from msbench_builder.validation.recipe import check_readers, check_recipe
-from msbench_builder.validation.structure import check_audio, check_card, check_columns, check_rows
+from msbench_builder.validation.structure import check_audio, check_card, check_columns, check_filled, check_rows
 
 
 def validate(
@@ -70,6 +70,8 @@ def _check_language(pack: Path, config: str, corpus: StrPath | None, progress: b
         yield from broken  # the other checks need the columns
         return
     record = build_record(pack, config)
+    if record.is_file():  # the published pack reserves columns for later
+        yield from check_filled(rows)
     yield from check_rows(rows, config)
     yield from check_audio(files, rows, progress)
     yield from check_recipe(rows, config, read_settings(record) if record.is_file() else None)

@@ -85,10 +85,13 @@ def check_columns(files: Sequence[Path], rows: pd.DataFrame) -> Iterator[str]:
             yield f"the column `{name}` has gaps."
 
 
-def check_rows(rows: pd.DataFrame, config: str) -> Iterator[str]:
+def check_filled(rows: pd.DataFrame) -> Iterator[str]:
     yield from (
         f"the column `{name}` is always null." for name in rows if item_type(str(name)) and rows[name].isna().all()
     )
+
+
+def check_rows(rows: pd.DataFrame, config: str) -> Iterator[str]:
     yield from failing(rows, rows["utt"].duplicated(), "an id is repeated")
     yield from failing(rows, ~rows["utt"].str.fullmatch(rf"{config}_\d+"), f"an id is not of the form {config}_0001")
     yield from failing(rows, rows["lang"] != config, f"`lang` is not {config}")

@@ -43,7 +43,11 @@ def download(
     chosen = configs if langs is None else [choose_config(configs, lang, source) for lang in langs]
     wanted = [pattern for config in chosen for pattern in (f"{config}/{split}-*", *report_patterns(config))]
     everything = ["reports/*"] * (reports or langs is None)
-    return _snapshot(repo, pinned, allow_patterns=[CARD, *wanted, *everything], local_dir=to), chosen
+    folder = _snapshot(repo, pinned, allow_patterns=[CARD, *wanted, *everything], local_dir=to)
+    # Offline, older clients hand over whatever is cached.
+    if absent := [config for config in chosen if not any(folder.glob(f"{config}/{split}-*"))]:
+        raise InputError(f"{source} has no files {absent[0]}/{split}-*, or they are not cached and the Hub is away.")
+    return folder, chosen
 
 
 def card_header(card: Path) -> dict[str, Any]:
