@@ -8,11 +8,12 @@ from pathlib import Path
 
 from msbench import InputError
 from msbench.formats import StrPath
-from msbench.formats.pack_layout import item_tables
+from msbench.formats.pack import read_rows
+from msbench.formats.pack_layout import build_record, item_tables
 from msbench.scoring.scorer import DEFAULT
 from msbench_builder.corpora import is_archive, load_corpus
 from msbench_builder.judges import Models, Panel
-from msbench_builder.overview import Overview, build_record, overviews, read_rows
+from msbench_builder.overview import Overview, overviews
 from msbench_builder.planning import make_plan
 from msbench_builder.recordings import Recordings
 from msbench_builder.settings import DECOUPLED, SAME_SPEAKER, Settings

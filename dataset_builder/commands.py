@@ -1,11 +1,14 @@
 """`msbench build`, `validate` and `publish`. They import the builder only when they run."""
 
+import sys
+from argparse import ArgumentParser
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import msbench_builder
+from msbench.cli.errors import explaining_errors
 from msbench.cli.options import Device, NoCache, option
 
 if TYPE_CHECKING:
@@ -95,9 +98,31 @@ def validate(
     ] = None,
 ) -> None:
     """Check a pack against its schema, its recipe and its anchors. Exits with 1 if anything is wrong."""
-    problems = msbench_builder.validate(pack, lang, against=against, corpus=corpus)
+    raise typer.Exit(_verdict(pack, msbench_builder.validate(pack, lang, against=against, corpus=corpus)))
+
+
+@explaining_errors()
+def validate_release() -> None:
+    """`msbench-validate`, as the Multilingual Speech Benchmark's own tools spell it."""
+    parser = ArgumentParser(description="Validate a pack, and hold its items against those of the earlier version.")
+    parser.add_argument("--v1", help="the earlier version; by default tts-bench-v1")
+    parser.add_argument("--v2", help="the new version; by default tts-bench-v2, or without one, the earlier alone")
+    parser.add_argument("--langs", nargs="+", help="by default all")
+    given = parser.parse_args()
+
+    from msbench.v2.workspace import FETCHED, REPACKED, default_pack
+
+    versions = ((given.v1, default_pack(FETCHED)), (given.v2, default_pack(REPACKED)))
+    *old, new = [named or usual for named, usual in versions if named or usual.exists()] or [versions[1][1]]
+    problems = [
+        p for lang in given.langs or [None] for p in msbench_builder.validate(new, lang, against=next(iter(old), None))
+    ]
+    sys.exit(_verdict(new, problems))
+
+
+def _verdict(pack: object, problems: list[str]) -> int:
     typer.echo("\n".join([*problems, f"{pack} is {'not valid' if problems else 'valid'}."]))
-    raise typer.Exit(1 if problems else 0)
+    return 1 if problems else 0
 
 
 @publish.command("pack", no_args_is_help=True)

@@ -1,6 +1,5 @@
 """The models of one build. All load before any audio is read, so that a missing one costs no work."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -9,7 +8,7 @@ from typing import Any
 
 from msbench import InputError, Scorer, protocols
 from msbench.languages import Language
-from msbench.models import Choice, Kind
+from msbench.models import Choice, Kind, as_list, labels
 from msbench.scoring.scorer import choose_model
 from msbench_builder.clustering import CUTS
 
@@ -87,26 +86,14 @@ class Panel:
         return Judge(choice.name, choice, self._scorer(choice)), cut
 
     def _parse(self, kind: Kind, specs: Models) -> list[Choice]:
-        listed = [specs] if specs is None or isinstance(specs, str) else specs
-        choices = (choose_model(kind, spec, self._language, protocols.DEFAULT) for spec in listed)
+        choices = (choose_model(kind, spec, self._language, protocols.DEFAULT) for spec in as_list(specs))
         return list(dict.fromkeys(filter(None, choices)))
 
     def _judges(self, kind: Kind) -> list[Judge]:
         choices = self._choices[kind]
-        labels = [_label(choice, sum(other.name == choice.name for other in choices) > 1) for choice in choices]
-        if len(set(labels)) < len(labels):
-            raise InputError(
-                f"Two models for --{kind} would share the name of a column ({', '.join(labels)}). Keep one."
-            )
-        return [Judge(label, choice, self._scorer(choice)) for label, choice in zip(labels, choices, strict=True)]
+        return [Judge(label, c, self._scorer(c)) for label, c in zip(labels(choices), choices, strict=True)]
 
     def _load(self, choice: Choice) -> Scorer:
         spec = f"{choice.name}:{choice.checkpoint or ''}"
         models: dict[str, Any] = dict.fromkeys(["asr", "encoder", "mos"]) | {choice.kind: spec}
         return Scorer(self._language.code, device=self._device, cache=self._on_disk, **models)
-
-
-def _label(choice: Choice, shares_its_name: bool) -> str:
-    """`whisper`, or `whisper_base` beside another Whisper."""
-    words = re.findall(r"[a-z0-9]+", Path(choice.checkpoint or "").name.lower()) if shares_its_name else []
-    return "_".join(dict.fromkeys([choice.name, *words]))

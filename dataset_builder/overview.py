@@ -1,14 +1,14 @@
 """What one language of a pack holds, read back from its files, and whether it is fit to measure with."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow.parquet as pq
 
-from msbench.formats.pack_layout import AUDIO_COLUMNS, item_tables, measurement_settings, read_settings, readable
+from msbench.formats.pack import read_rows
+from msbench.formats.pack_layout import build_record, item_tables, measurement_settings, read_settings
 from msbench.languages import get_language
 from msbench_builder.rules import DOUBTFUL_ANCHOR, ENOUGH_SPEAKERS
 
@@ -85,19 +85,5 @@ class Overview:
                 yield f"Under {facts['encoder']} the floor's p95 ({p95:.3f}) reaches the anchor ({anchor:.3f})."
 
 
-def build_record(pack: Path, config: str) -> Path:
-    return pack / "reports" / f"build_{config}.json"
-
-
 def overviews(pack: Path) -> list[Overview]:
     return [Overview.of(pack, config) for config in item_tables(pack) if build_record(pack, config).is_file()]
-
-
-def read_rows(files: Sequence[Path]) -> pd.DataFrame:
-    """A split's columns other than audio."""
-    parts: list[pd.DataFrame] = []
-    for file in files:
-        with readable(file):
-            names = [name for name in pq.read_schema(file).names if name not in AUDIO_COLUMNS]
-            parts.append(pq.read_table(file, columns=names).to_pandas())
-    return pd.concat(parts, ignore_index=True)

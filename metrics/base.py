@@ -18,7 +18,7 @@ _EVALUATE_ARGUMENTS = set(signature(evaluate.Metric.__init__).parameters)
 # evaluate.combine hands each module every keyword, so a module passes over those of its siblings.
 _FAMILY_KEYWORDS = {
     *("predictions", "references", "prompts", "second_clips", "speakers", "values", "clusters", "totals", "baseline"),
-    *("lang", "protocol", "asr", "encoder", "device", "sampling_rate", "name", "cluster"),
+    *("lang", "protocol", "asr", "encoder", "mos", "device", "sampling_rate", "name", "cluster"),
     *("n_boot", "seed", "alpha", "lower_is_better"),
 }
 

@@ -1,6 +1,6 @@
 """What the modules that hear audio share: one `Scorer`, made when the first clip comes, and a run's summary."""
 
-from abc import ABC, abstractmethod
+from abc import ABC
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
@@ -17,6 +17,7 @@ from msbench_metrics.base import Options, RowMetric
 
 Detail = TypeVar("Detail")
 
+UNLABELLED = "Each row without a speaker label counts as a speaker. Pass `speakers` for an honest interval."
 SHARED_DEFAULTS = {
     "lang": "en-US",
     "protocol": "default",
@@ -41,8 +42,10 @@ class ScoringMetric(RowMetric[Example[Detail]], ABC):
 
     _loaded: tuple[tuple[Any, ...], Scorer] | None = None
 
-    @abstractmethod
-    def _signature_without_model(self, options: Options) -> Signature: ...
+    def _signature_without_model(self, options: Options) -> Signature:
+        """For rows that came already measured, such as transcripts."""
+        protocol = get_protocol(options["protocol"])
+        return Signature(protocol.name, get_language(options["lang"]).code, missing=protocol.missing)
 
     def _scorer(self, options: Options) -> Scorer:
         wanted = (*self._settings(options).values(), options["device"])
@@ -82,8 +85,11 @@ class ScoringMetric(RowMetric[Example[Detail]], ABC):
         used_model = any(row.used_model for row in rows)
         signature = self._scorer(options).signature if used_model else self._signature_without_model(options)
         table = pd.DataFrame(columns | clip_columns([row.heard for row in rows]))
-        cluster = checked_cluster(options["cluster"])
-        return summarise(table, Context(options["name"], signature, groups=[self.group], cluster=cluster, **context))
+        context |= {
+            "cluster": checked_cluster(options["cluster"]),
+            "percentile": get_protocol(options["protocol"]).percentile,
+        }
+        return summarise(table, Context(options["name"], signature, groups=[self.group], **context))
 
 
 def label(speaker: Any) -> str | None:

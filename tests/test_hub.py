@@ -1,15 +1,22 @@
 """Reading and publishing through `huggingface_hub` itself, against a stand-in for the Hub."""
 
+import hashlib
 import json
+import re
+import shutil
 import threading
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
+import torch
+from huggingface_hub import hf_hub_download
 
 import corpora
+import random_checkpoints
 from corpora import contents, nepali_pack, rows_of
 from hub_stand_in import TOKEN, Hub, Repo
-from material import person
+from material import ROOT, person
 from msbench_builder import build, validate
 
 PUBLISHED = ("dataset", "nineninesix/multilingual-speech-benchmark")
@@ -133,6 +140,7 @@ def test_published_metrics_load_from_the_hub_and_their_widgets_work(hub, online,
     assert done.stdout == "0.5\n", done.stderr
 
     calls = {
+        "predicted_mos": ("None", "mos", 1),
         "corpus_wer": ("'a c', 'a b', 'en'", "wer_corpus", 0.5),
         "cluster_bootstrap": ("{'headers': ['s', 'v'], 'data': [['a', 1], ['b', 2]]}", "estimate", 1.5),
         "anchored_sim": (f"*[handle_file({str(person())!r})] * 2, None", "sim", 1),
@@ -151,3 +159,52 @@ def test_published_metrics_load_from_the_hub_and_their_widgets_work(hub, online,
         )
         assert done.stdout.startswith(str(tmp_path / name)), done.stderr
         assert float(done.stdout.split()[-1]) == pytest.approx(expected)
+
+
+def test_msbench_fetch_joins_a_languages_shards(hub, online, pack, tmp_path):
+    table = pq.read_table(corpora.table_of(pack))
+    corpora.table_of(pack).unlink()
+    for number in range(2):
+        pq.write_table(table.slice(8 * number, 8), pack / "en-US" / f"main-0000{number}-of-00002.parquet")
+    hub.repos[PUBLISHED] = Repo(contents(pack))
+    fetch = ["-c", "from msbench.cli.v2 import fetch; fetch()", "--langs", "en-US"]
+    assert "16 rows" in online(*fetch).stdout
+    assert (
+        pq.read_table(tmp_path / "tts-bench-v1" / "data" / "en-US" / "main.parquet").to_pylist()[15]["utt"]
+        == "en-US_0016"
+    )
+    assert validate(tmp_path / "tts-bench-v1", against=pack) == []
+    assert "--force" in online(*fetch).stdout
+
+
+def test_the_readmes_first_command_with_no_model_flags(hub, online, pack, tmp_path):
+    """whisper-tiny and random weights stand in for the default models, in the caches where those would be."""
+    for file in pack.glob("reports/**/*.json"):  # the published pack names no recogniser of its own
+        file.unlink()
+    hub.repos[PUBLISHED] = Repo(contents(pack))
+    assert online("export", "--lang", "en-US", "--out", "to-say", "--limit", 3).returncode == 0
+
+    def cached(repo):
+        folder = tmp_path / "hf" / "hub" / f"models--{repo.replace('/', '--')}"
+        (folder / "refs").mkdir(parents=True)
+        (folder / "refs" / "main").write_text("a" * 40)
+        (folder / "snapshots").mkdir()
+        return folder / "snapshots" / ("a" * 40)
+
+    shutil.copytree(
+        Path(hf_hub_download("openai/whisper-tiny", "config.json")).parent, cached("openai/whisper-large-v3")
+    )
+    weights = cached("bezzam/wavlm_large_finetune_seed_tts_eval") / "wavlm_large_finetune.pth"
+    utmos = tmp_path / "torch" / "hub" / "checkpoints" / "utmos22_strong_step7459_v1.pt"
+    for file, state in [(weights, random_checkpoints.wavlm_ft()), (utmos, random_checkpoints.utmos())]:
+        file.parent.mkdir(parents=True)
+        torch.save(state, file)
+    digest = hashlib.sha256(weights.read_bytes()).hexdigest()  # no stand-in can have the real file's
+    program = f"from msbench.models.encoders import wavlm_ft; wavlm_ft._SHA256 = {digest!r}; import msbench.__main__"
+    (tmp_path / "to-say" / "gt-wavs").rename(tmp_path / "outputs")
+    usage = re.search("^msbench (score .*)", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)[1].split()
+    assert usage == ["score", "outputs", "--lang", "en-US"]
+    done = online("-c", program, *usage, HF_HUB_OFFLINE="1", TORCH_HOME=str(tmp_path / "torch"))
+    assert done.returncode == 0, done.stderr
+    assert re.search("16 items.*13 failed(.|\n)*WER ↓(.|\n)*SIM ↑(.|\n)*MOS ↑(.|\n)*--protocol msbench-v2", done.stdout)
+    assert re.search(r"asr=whisper:openai/whisper-large-v3@a+\|encoder=wavlm_ft@\w+\|mos=utmos@", done.stdout)

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.spatial.distance
+import soundfile
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -50,7 +51,7 @@ def test_loading_online_when_the_hub_has_no_such_space(python, installed_metrics
     assert "msbench/corpus_wer" in asked[0]
 
 
-@pytest.mark.parametrize("name", ["corpus_wer", "anchored_sim", "cluster_bootstrap"])
+@pytest.mark.parametrize("name", ["corpus_wer", "anchored_sim", "cluster_bootstrap", "predicted_mos"])
 def test_the_installed_code_is_what_runs_and_the_script_loads_too(name):
     installed = msbench.load_metric(name)
     assert type(evaluate.load(f"msbench/{name}")) is type(installed)
@@ -275,3 +276,15 @@ def test_cluster_bootstrap_takes_a_seed_and_refuses_gaps():
     with pytest.raises(msbench.InputError, match="for every value or for none"):
         metric.add(value=1, cluster="b")
     assert metric.compute() == {"estimate": 0.25, "lo": None, "hi": None, "n_clusters": 1, "method": None}
+
+
+def test_predicted_mos_is_the_engines_and_counts_a_failure_as_1():
+    clips = [person(index) for index in range(3)]
+    expected = msbench.Scorer("en", asr=None, encoder=None, mos="dnsmos").measure(clips, [""] * 3)["mos"]
+    metric = msbench.load_metric("predicted_mos", mos="dnsmos")
+    metric.add_batch(predictions=clips[:2], speakers=["a", "b"])
+    metric.add(prediction=soundfile.read(clips[2])[0], speaker="c", sampling_rate=32000)
+    result = metric.compute(predictions=[None], speakers=["c"])
+    assert (result["n"], result["n_speakers"], result["n_failed"], result["headline"]) == (4, 3, 1, "mos")
+    assert result["mos_lo"] < result["mos"] == pytest.approx((expected.sum() + 1) / 4, abs=1e-5)
+    assert "mos=dnsmos@" in result["signature"]

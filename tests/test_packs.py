@@ -74,7 +74,7 @@ def test_the_published_packs_older_layout_and_settings(pack, penalty, used):
     assert ("planted" in replay(pack, limit=1, asr=WHISPER, **WORDS_ONLY).rows["anchor_hyp"][0]) == used
 
 
-@pytest.mark.parametrize("spec", ["scribe", "gigaam:someone/code", "whisper:/etc"])
+@pytest.mark.parametrize("spec", ["scribe", "elevenlabs", "whisper:/etc"])
 def test_a_pack_cannot_choose_a_recogniser_that_sends_audio_away(pack, spec):
     assert load_benchmark(pack).recogniser == WHISPER
     file = (pack / WER_TABLE).with_suffix(".json")

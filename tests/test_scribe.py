@@ -7,6 +7,7 @@ import threading
 import time
 import traceback
 import types
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -240,3 +241,13 @@ def test_another_servers_answers_do_not_pass_for_scribes(monkeypatch):
     assert scribe().signature.asr.startswith("scribe:scribe_v2@")
     monkeypatch.delenv("ELEVENLABS_BASE_URL")
     assert scribe().signature.asr == "scribe:scribe_v2"
+
+
+def test_a_seed_and_a_time_out_can_be_given(server, waits):
+    protocol = replace(msbench.protocols.DEFAULT, decoding=msbench.protocols.Decoding(seed=7))
+    hosted = {"workers": 1, "timeout": 0.05}
+    scorer = msbench.Scorer("en", protocol=protocol, asr="scribe", encoder=None, mos=None, hosted=hosted)
+    server.trouble = lambda request: time.sleep(0.3)
+    with pytest.raises(msbench.ModelError, match="timed out"):
+        scorer.measure([piper(0)[0], piper(1)[0]], ["x", "y"], sampling_rate=22050)
+    assert [request.fields["seed"] for request in server.requests] == ["7", "7"]  # one clip, tried twice

@@ -1,7 +1,9 @@
 """Drafts must never change a transcript. The oracle is transformers' own greedy decoding."""
 
 import os
+from dataclasses import replace
 
+import numpy as np
 import pytest
 import soundfile
 import torch
@@ -47,6 +49,17 @@ def test_common_voice_with_the_right_text_and_a_wrong_one(folder, lang):
     clips, texts = zip(*common_voice(folder)[::STRIDE], strict=True)
     expected = greedy(clips, language=lang, task="transcribe")
     assert ours(clips * 2, texts + texts[1:] + texts[:1], lang) == expected * 2
+
+
+def test_a_repetition_penalty_is_transformers(tmp_path):
+    (wave, rate, text), looping = piper(), tmp_path / "looping.wav"
+    soundfile.write(looping, np.tile(wave, 3), rate)
+    clips, texts = [person(0), looping], [ENTRIES[0]["text"], f"{text} " * 3]
+    protocol = replace(msbench.protocols.DEFAULT, decoding=msbench.protocols.Decoding(repetition_penalty=3))
+    scorer = msbench.Scorer("en", protocol=protocol, asr=f"whisper:{CHECKPOINT}", encoder=None, mos=None, device="cpu")
+    penalised = scorer.measure(clips, texts)["hyp_raw"].tolist()
+    assert penalised == greedy(clips, language="en", task="transcribe", repetition_penalty=3.0) != ours(clips, texts)
+    assert "|decoding=repetition_penalty:3|" in str(scorer.signature)
 
 
 def test_no_draft_changes_the_transcript():

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from msbench import InputError
 from msbench.formats import StrPath, hub, load_benchmark
+from msbench.formats.pack import read_rows
 from msbench.formats.pack_audio import audio_cells
-from msbench.formats.pack_layout import LIST, choose_config, item_tables, read_settings, split_files
+from msbench.formats.pack_layout import LIST, build_record, choose_config, item_tables, read_settings, split_files
 from msbench.languages import get_language
 from msbench.scoring.references import check_recordings
 from msbench_builder.corpora import load_corpus
-from msbench_builder.overview import build_record, read_rows
 from msbench_builder.validation.anchors import check_anchors
 from msbench_builder.validation.findings import failing
 from msbench_builder.validation.recipe import check_readers, check_recipe
@@ -34,7 +34,8 @@ def validate(
             raise InputError(f"{pack} is a list of plain files. --against and --corpus are for packs of tables.")
         return _check_plain_files(folder, lang, progress)
     configs = [choose_config(tables, lang, pack)] if lang or corpus else list(tables)
-    problems = list(check_card(folder, configs, complete=lang is None))
+    has_card = (folder / configs[0]).is_dir()  # the older layout, under data/, has none
+    problems = list(check_card(folder, configs, complete=lang is None)) if has_card else []
     for config in configs:
         problems += [f"{config}: {problem}" for problem in _caught(_check_language(folder, config, corpus, progress))]
     if old:

@@ -71,7 +71,7 @@ class _Bench:
         table = self._rows.assign(**{name.removeprefix("anchor_"): values for name, values in columns.items()})
         table = table.assign(hyp_norm=table["hyp"], asr=judge.label, audio="gt")
         scores = {"wer": _score(table, wer_corpus, "gt_speaker_id"), "cer": _score(table, cer_corpus, "gt_speaker_id")}
-        facts = self._facts(judge, "gt", "hyp_raw") | {"asr": judge.label, "spec": judge.spec} | scores
+        facts = self._facts(judge, "gt", "hyp_raw") | {"asr": judge.label} | scores
         return Measurement(f"wer_{self._lang}_gt_{judge.label}", "wer", table, facts)
 
     def similarities(self, judge: Judge) -> list[Measurement]:
@@ -115,7 +115,14 @@ class _Bench:
     def _facts(self, judge: Judge, basis: Literal["gt", "anchor"], column: str) -> dict[str, Any]:
         """`model`, `clips` and `column` let scoring use the values in place of measuring them again."""
         digest, signature = self._benchmark.clips_digest(basis), str(judge.scorer.signature)
-        return {"lang": self._lang, "model": judge.id, "clips": digest, "column": column, "signature": signature}
+        return {
+            "lang": self._lang,
+            "model": judge.id,
+            "spec": judge.spec,
+            "clips": digest,
+            "column": column,
+            "signature": signature,
+        }
 
 
 def _score(table: pd.DataFrame, statistic: Ratio, speakers: str) -> Mapping[str, float | None]:

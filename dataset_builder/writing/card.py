@@ -9,11 +9,11 @@ import yaml
 
 from msbench.formats.pack_layout import CARD, METRICS_CONFIGS, item_tables
 from msbench.languages import get_language
+from msbench.report.markup import markdown, plain
 from msbench_builder.overview import Overview
 from msbench_builder.rules import DENOISING_DB
 from msbench_builder.schema import card_features
 from msbench_builder.settings import DECOUPLED, SAME_SPEAKER
-from msbench_builder.writing.markup import markdown, plain
 from msbench_builder.writing.reports import anchor_sections, composition
 from msbench_builder.writing.tables import write_text
 

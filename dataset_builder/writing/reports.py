@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from msbench.report.markup import Table, csv, markdown, plain
 from msbench_builder.overview import Overview
 from msbench_builder.rules import ENOUGH_SPEAKERS, LENGTH_BINS
 from msbench_builder.schema import QC, QC_PREFIXES
-from msbench_builder.writing.markup import Table, csv, markdown, plain
 from msbench_builder.writing.tables import write_text
 
 _STREAMS = {"prompt": "the prompts", "gt": "the real recordings", "sim_ref": "the second clips"}

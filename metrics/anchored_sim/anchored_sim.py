@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -11,7 +12,6 @@ from msbench import InputError
 from msbench.audio import Clip
 from msbench.audio.clips import as_clip
 from msbench.audio.samples import to_numpy
-from msbench.languages import get_language
 from msbench.protocols import Signature, get_protocol
 from msbench.scoring.columns import cosines, floor_columns, sim_column
 from msbench.scoring.heard import Heard, Task
@@ -78,8 +78,7 @@ class AnchoredSim(ScoringMetric[Voice]):
         return self._report(rows, columns, options, headline="sim", floor_p95=floor.p95, notes=notes)
 
     def _signature_without_model(self, options: Options) -> Signature:
-        protocol = get_protocol(options["protocol"])
-        return Signature(protocol.name, get_language(options["lang"]).code, encoder="given", missing=protocol.missing)
+        return replace(super()._signature_without_model(options), encoder="given")
 
     def _embed(self, reference: Clip | Embedding, options: Options) -> Embedding:
         if isinstance(reference, Clip):

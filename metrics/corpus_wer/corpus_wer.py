@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from msbench import InputError, normalize
@@ -12,7 +13,7 @@ from msbench.protocols import Signature, get_protocol
 from msbench.scoring.columns import word_columns
 from msbench.scoring.heard import Heard, Task
 from msbench_metrics.base import Options
-from msbench_metrics.scoring import SHARED_DEFAULTS, Example, ScoringMetric, ids_by_content, label
+from msbench_metrics.scoring import SHARED_DEFAULTS, UNLABELLED, Example, ScoringMetric, ids_by_content, label
 
 
 class CorpusWer(ScoringMetric[str]):
@@ -38,14 +39,12 @@ class CorpusWer(ScoringMetric[str]):
         utts = ids_by_content([(row.detail, row.heard.transcript or "") for row in rows])
         columns = {"utt": utts, "speaker_id": [row.speaker or utt for row, utt in zip(rows, utts, strict=True)]}
         columns |= word_columns([row.detail for row in rows], [row.heard for row in rows], language, protocol)
-        unlabelled = any(row.speaker is None for row in rows)
-        notes = ["Each row without a speaker label counts as a speaker. Pass `speakers` for an honest interval."]
-        return self._report(rows, columns, options, headline=protocol.headline_for(language), notes=notes * unlabelled)
+        notes = [UNLABELLED] * any(row.speaker is None for row in rows)
+        return self._report(rows, columns, options, headline=protocol.headline_for(language), notes=notes)
 
     def _signature_without_model(self, options: Options) -> Signature:
-        protocol = get_protocol(options["protocol"])
-        lang = get_language(options["lang"]).code
-        return Signature(protocol.name, lang, text=normalize.VERSION, missing=protocol.missing)
+        rules = get_protocol(options["protocol"]).text_rules
+        return replace(super()._signature_without_model(options), text=normalize.version(rules))
 
 
 def _is_audio(prediction: Any) -> bool:

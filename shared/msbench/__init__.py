@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from msbench.errors import InputError, ModelError, MsbenchError
 
 if TYPE_CHECKING:
-    from msbench import audio, normalize, protocols, stats
+    from msbench import audio, leaderboard, normalize, protocols, stats
+    from msbench.attribution import attribute
     from msbench.formats import fetch
     from msbench.formats.exporting import export
     from msbench.items import Item
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from msbench.scoring.folder import score
     from msbench.scoring.run import Run
     from msbench.scoring.scorer import Scorer
+    from msbench.verification import verify
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,14 +27,17 @@ __all__ = [
     "MsbenchError",
     "Run",
     "Scorer",
+    "attribute",
     "audio",
     "export",
     "fetch",
+    "leaderboard",
     "load_metric",
     "normalize",
     "protocols",
     "score",
     "stats",
+    "verify",
 ]
 
 # Names load on first use, so that `msbench --help` does not wait for pandas.
@@ -41,10 +46,12 @@ _HOMES = {
     "Item": "msbench.items",
     "Run": "msbench.scoring.run",
     "Scorer": "msbench.scoring.scorer",
+    "attribute": "msbench.attribution",
     "export": "msbench.formats.exporting",
     "fetch": "msbench.formats",
     "load_metric": "msbench.metric_modules",
     "score": "msbench.scoring.folder",
+    "verify": "msbench.verification",
 }
 
 

@@ -3,9 +3,10 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 from msbench.audio.clips import Clip
@@ -73,6 +74,9 @@ class Benchmark:
     track: str | None = None  # None where there is only one
     recogniser: str | None = None  # the pack's own
     stored: Sequence[Stored] = ()
+    pack: tuple[Path, str] | None = None  # its folder and config
+    default_protocol: str = "default"
+    published_under: str | None = None  # the protocol of its makers' numbers, where it is another tool's
 
     @cached_property
     def fingerprint(self) -> str:
@@ -82,6 +86,11 @@ class Benchmark:
             for i in self.items
         )
         return short_digest(described)
+
+    def signature_fields(self, utts: Collection[str]) -> dict[str, Any]:
+        """What a signature says of the benchmark, when these of its items are scored."""
+        items = "all" if len(utts) == len(self.items) else f"{len(utts)}@{short_digest(sorted(utts))}"
+        return {"benchmark": self.fingerprint, "split": self.split, "track": self.track, "items": items}
 
     def clips_digest(self, basis: Literal["gt", "anchor"]) -> str:
         """Names the real recordings, or the pairs of clips behind the SIM anchor."""

@@ -35,8 +35,10 @@ class Floor:
         return dict(zip(names.tolist(), zip(means.tolist(), counts.tolist(), strict=True), strict=True))
 
 
-def measure_floor(speakers: Sequence[str], prompts: Sequence[Embedding], seed: int) -> Floor:
-    """All pairs of different speakers' distinct prompts, or `MAX_FLOOR_PAIRS` of them drawn without repeats."""
+def measure_floor(
+    speakers: Sequence[str], prompts: Sequence[Embedding], seed: int, pairs: int = MAX_FLOOR_PAIRS
+) -> Floor:
+    """All pairs of different speakers' distinct prompts, or `pairs` of them drawn without repeats."""
     by_content = {(speaker, prompt.tobytes()): prompt for speaker, prompt in zip(speakers, prompts, strict=True)}
     # Sorted, so that the draw does not depend on the order of the rows.
     order = sorted(by_content, key=lambda key: (key[0], float(by_content[key].sum())))
@@ -45,7 +47,7 @@ def measure_floor(speakers: Sequence[str], prompts: Sequence[Embedding], seed: i
     first_partner = np.searchsorted(names, names, side="right")
     offsets = np.concatenate([[0], np.cumsum(len(names) - first_partner)])
     total = int(offsets[-1])
-    drawn = np.sort(np.random.default_rng(seed).choice(total, min(total, MAX_FLOOR_PAIRS), replace=False))
+    drawn = np.sort(np.random.default_rng(seed).choice(total, min(total, pairs), replace=False))
     left = np.searchsorted(offsets, drawn, side="right") - 1
     right = first_partner[left] + drawn - offsets[left]
     if not total:

@@ -1,14 +1,14 @@
 """The command line: arguments in, one library call, text out. Commands import the library only when they run."""
 
-import logging
-import sys
 from importlib.metadata import entry_points
 from typing import Annotated
 
 import typer
 
-from msbench import MsbenchError, __version__
+from msbench import __version__
+from msbench.cli.checks import attribute, leaderboard, verify
 from msbench.cli.demo import demo
+from msbench.cli.errors import explaining_errors
 from msbench.cli.packs import export, fetch
 from msbench.cli.score import score
 
@@ -17,6 +17,9 @@ app.command()(demo)
 app.command(no_args_is_help=True)(score)
 app.command(no_args_is_help=True)(export)
 app.command()(fetch)
+app.command(no_args_is_help=True)(attribute)
+app.command(no_args_is_help=True)(verify)
+app.add_typer(leaderboard, name="leaderboard")
 
 
 def _print_version(asked: bool) -> None:
@@ -39,12 +42,5 @@ def main() -> None:
             app.add_typer(command, name=entry.name)
         else:
             app.command(entry.name, no_args_is_help=True)(command)
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every terminal has arrows
-    warnings = logging.StreamHandler()
-    warnings.setFormatter(logging.Formatter("Warning: %(message)s"))
-    logging.getLogger("msbench").addHandler(warnings)
-    try:
+    with explaining_errors():
         app(prog_name="msbench")
-    except MsbenchError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)

@@ -1,5 +1,6 @@
 """Benchmark lists, recognised by their content. Each layout has a module that turns lines into records."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from msbench.errors import InputError
@@ -22,7 +23,9 @@ def read_list(path: Path, lang: str | None, audio_root: Path | None, track: str 
         if layout.recognises(lines):
             records = list(layout.read(lines, path))
             track = track or getattr(layout, "TRACK", None)
-            return to_benchmark(records, path, root.absolute(), lang, layout.NOTES, track=track)
+            benchmark = to_benchmark(records, path, root.absolute(), lang, layout.NOTES, track=track)
+            protocol = getattr(layout, "PROTOCOL", None)
+            return replace(benchmark, default_protocol=protocol or "default", published_under=protocol)
     first = next((line for line in lines if line.strip()), None)
     raise InputError(
         f"{path} is not a benchmark list: {f'it begins {first[:80]!r}' if first else 'it is empty'}. Expected JSON "

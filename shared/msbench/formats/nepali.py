@@ -9,6 +9,7 @@ from msbench.formats.records import Record
 
 NOTES: tuple[str, ...] = ()
 TRACK = "clean"
+PROTOCOL = "nepali"
 
 _OUR_NAMES = {"id": "utt", "target_text": "text", "real_audio": "gt_audio", "speaker": "speaker_id"}
 

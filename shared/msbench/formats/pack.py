@@ -1,16 +1,25 @@
 """A pack's tables as a benchmark, with the anchors that it stores."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow.parquet as pq
 
 from msbench.errors import InputError
 from msbench.formats.pack_audio import unpack_audio
-from msbench.formats.pack_layout import choose_config, item_tables, measurement_settings, readable, split_files
+from msbench.formats.pack_layout import (
+    AUDIO_COLUMNS,
+    build_record,
+    choose_config,
+    item_tables,
+    measurement_settings,
+    readable,
+    split_files,
+)
 from msbench.formats.records import Record, to_benchmark
 from msbench.items import Benchmark, Stored
 
@@ -19,8 +28,7 @@ _COLUMNS = (
     # The rest go into a run's rows, to slice by.
     *("speaker_gender", "speaker_age", "prompt_dur_bin", "sim_ref_dur_bin", "len_bin", "punct_type", "category"),
 )
-# A pack may choose a recogniser, but not one that sends audio away or runs a repository's code.
-_HARMLESS_RECOGNISER = re.compile(r"(whisper|ctc|mms)(:[\w.-]+/[\w.-]+)?|gigaam")
+_HARMLESS_MODEL = re.compile(r"(whisper|ctc|mms|gigaam|wavlm_ft|wavlm_sv|ecapa|ge2e)(:[\w-][\w.-]*/[\w.-]+)?")
 _PUBLISHED_DECODING = {"num_beams": 1, "max_new_tokens": 200, "repetition_penalty": None, "chunk_length_s": None}
 
 
@@ -35,9 +43,26 @@ def read_pack(pack: Path, lang: str | None, split: str, track: str | None, cache
     return replace(
         benchmark,
         split=split,
-        recogniser=own if _HARMLESS_RECOGNISER.fullmatch(own) else None,
+        recogniser=own if is_harmless(own) else None,
+        pack=(pack, config),
+        published_under=None if build_record(pack, config).is_file() else "msbench-v2",
         stored=list(_stored(measurements)) if split == "main" else (),
     )
+
+
+def is_harmless(spec: str) -> bool:
+    """A pack may choose a model, but not one that sends audio away, or a file on this machine."""
+    return bool(_HARMLESS_MODEL.fullmatch(spec))
+
+
+def read_rows(files: Sequence[Path]) -> pd.DataFrame:
+    """A split's columns other than audio."""
+    parts: list[pd.DataFrame] = []
+    for file in files:
+        with readable(file):
+            names = [name for name in pq.read_schema(file).names if name not in AUDIO_COLUMNS]
+            parts.append(pq.read_table(file, columns=names).to_pandas())
+    return pd.concat(parts, ignore_index=True)
 
 
 def _rows(file: Path, cache: bool) -> Iterator[dict[str, str]]:

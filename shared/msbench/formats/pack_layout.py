@@ -69,6 +69,11 @@ def choose_config(configs: Collection[str], lang: str | None, source: object) ->
     raise InputError(f"{source} has no items in {lang}. Pass --lang with one of: {some_of(configs, 20)}.")
 
 
+def build_record(pack: Path, config: str) -> Path:
+    """Only a language that msbench built has one."""
+    return pack / "reports" / f"build_{config}.json"
+
+
 def report_patterns(config: str) -> Sequence[str]:
     """The files under reports/ that are about one language."""
     measurements = (f"{MEASUREMENTS}/{kind}_{config}_*" for kind in ("wer", "sim", "mos", "quality"))

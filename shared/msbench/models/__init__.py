@@ -1,11 +1,14 @@
 """The models by name. Each lives in one file, which is imported only when it is asked for."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any, Literal, TypeAlias
+from pathlib import PurePath
+from typing import Any, Literal, TypeAlias, cast
 
-from msbench.errors import ModelError
+from msbench.errors import InputError, ModelError
 from msbench.languages import Language
 from msbench.models.interfaces import OwnModel, Request
 from msbench.models.own import Own
@@ -62,11 +65,11 @@ class Choice:
             raise choice.error(f"msbench has no {kind} model called {name!r}.")
         return choice
 
-    def create(self, language: Language, device: str) -> Any:
+    def create(self, language: Language, device: str, **options: Any) -> Any:
         """The model, checked but without its weights."""
         if self.own:
             return self.own
-        request = Request(self.checkpoint, language, device)
+        request = Request(self.checkpoint, language, device, **options)
         if self.name in _MAKERS[self.kind]:
             module, _, name = _MAKERS[self.kind][self.name].partition(":")
             return getattr(import_module(f"{__name__}.{module}"), name)(request)
@@ -80,6 +83,24 @@ class Choice:
     def error(self, cause: str) -> ModelError:
         names = ", ".join([_ALTERNATIVES[self.kind], *_registered(self.kind)])
         return ModelError(f"{cause} For --{self.kind}, choose from: {names}, or none to skip it.")
+
+
+def labels(choices: Sequence[Choice]) -> list[str]:
+    """A name for each in columns and files: `whisper`, or `whisper_base` beside another Whisper."""
+    names = [choice.name for choice in choices]
+    found = [long_label(c.name, c.checkpoint) if names.count(c.name) > 1 else c.name for c in choices]
+    if len(set(found)) < len(found):
+        raise InputError(f"Two models for --{choices[0].kind} would share a name ({', '.join(found)}). Keep one.")
+    return found
+
+
+def long_label(name: str, checkpoint: str | None) -> str:
+    words = re.findall(r"[a-z0-9]+", PurePath(checkpoint or "").name.lower())
+    return "_".join(dict.fromkeys([*name.split("_"), *words]))
+
+
+def as_list(specs: ModelSpec | Sequence[ModelSpec]) -> Sequence[ModelSpec]:
+    return specs if isinstance(specs, list | tuple) else [cast(ModelSpec, specs)]
 
 
 def own_recogniser(language: Language) -> str:

@@ -1,11 +1,12 @@
 """The three kinds of model. All take prepared audio, and give a clip the same result alone as in a batch."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from msbench.audio.samples import Samples
 from msbench.languages import Language
+from msbench.protocols import Decoding
 from msbench.similarity import Embedding
 
 
@@ -16,6 +17,8 @@ class Request:
     checkpoint: str | None
     language: Language
     device: str
+    decoding: Decoding = field(default_factory=Decoding)
+    hosted: Mapping[str, Any] = field(default_factory=dict)  # `workers` and `timeout`, for a model behind an API
 
 
 class Model(Protocol):

@@ -1,23 +1,40 @@
 """Text in the form that is scored: lower case, numbers spelt out, no punctuation."""
 
+from msbench.errors import InputError
 from msbench.languages import Language, get_language
 from msbench.normalize.characters import fold, join, strip_punctuation, tokens
 from msbench.normalize.closest import closest_reading
+from msbench.normalize.published import RULES
 from msbench.normalize.written_forms import Readings, has_written_forms, read_aloud
 
-__all__ = ["VERSION", "normalize", "normalize_pair", "tokens"]
+__all__ = ["VERSION", "normalize", "normalize_pair", "rules_of", "tokens", "version"]
 
 VERSION = 1  # in every signature: raise it with any change here, or in a language file, that can move a count
 
 
-def normalize(text: str, lang: str) -> str:
-    """`text` as it is scored, with the first reading of each number and abbreviation."""
+def normalize(text: str, lang: str, rules: str = "default") -> str:
+    """`text` as it is scored, with the first reading of each number and abbreviation. `rules` are a protocol's."""
     language = get_language(lang)
-    return _first(_readings(text, language), language)
+    if rules == "default":
+        return _first(_readings(text, language), language)
+    if rules not in RULES:
+        raise InputError(f"Unknown text rules {rules!r}. Choose from: default, {', '.join(RULES)}.")
+    return RULES[rules].apply(text, language)
 
 
-def normalize_pair(reference: str, transcript: str, lang: str) -> tuple[str, str]:
-    """Both texts as they are scored, each number read in the right way that is closest to the other text."""
+def version(rules: str) -> str:
+    """As a signature names them."""
+    return str(VERSION) if rules == "default" else f"{rules}.{VERSION}"
+
+
+def rules_of(named: str) -> str:
+    return named.rpartition(".")[0] or "default"
+
+
+def normalize_pair(reference: str, transcript: str, lang: str, rules: str = "default") -> tuple[str, str]:
+    """Both texts as they are scored. By default, each number is read in the right way that is closest to the other."""
+    if rules != "default":
+        return normalize(reference, lang, rules), normalize(transcript, lang, rules)
     language = get_language(lang)
     written = _readings(reference, language)
     first = _first(written, language)

@@ -85,10 +85,14 @@ def _from_libraries(value: int | Decimal, form: Form, language: Language) -> Rea
 
 
 @cache
+def num2words_code(language: Language) -> str | None:
+    return language.pick([code for code in CONVERTER_CLASSES if code != "am"])  # its Amharic never returns from 1234567
+
+
+@cache
 def _spellers(language: Language) -> tuple[RbnfEngine | None, str | None]:
-    converters = [code for code in CONVERTER_CLASSES if code != "am"]  # its Amharic never returns from 1234567
     rules = language.pick(RbnfEngine.get_supported_languages())
-    return RbnfEngine.for_language(rules) if rules else None, language.pick(converters)
+    return RbnfEngine.for_language(rules) if rules else None, num2words_code(language)
 
 
 def _digit_by_digit(digits: str, language: Language) -> str:

@@ -9,6 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from msbench.protocols import Signature
+
 Summary = Mapping[str, Any]
 
 
@@ -28,6 +30,7 @@ _LINES = (
     _Line("wer_corpus", "WER ↓", ".1%", lambda s: s["anchor_wer"]),
     _Line("cer_corpus", "CER ↓", ".1%", lambda s: s["anchor_cer"]),
     _Line("sim", "SIM ↑", "z.3f", lambda s: s["sim_anchor"], lambda s: s["sim_floor"]),
+    _Line("sim_gt", "voice match ↑", "z.3f", lambda s: s["sim_anchor"]),
     _Line("sim_norm", "SIM, normalised ↑", "z.2f", lambda _: 1, lambda _: 0),
     _Line("mos", "MOS ↑", ".2f", lambda s: s["anchor_mos"]),
 )
@@ -35,23 +38,25 @@ _LINES = (
 
 def print_scores(summary: Summary, console: Console) -> None:
     """A title, and a line for each score. Users' names go in as `Text`, so that none is read as markup."""
-    signature = dict(field.partition("=")[::2] for field in summary["signature"].split("|"))
+    signature = Signature.parse(summary["signature"])
     failed = summary["n_failed"]
     facts = [summary["lang"], _count(summary["n"], "item"), _count(summary["n_speakers"], "speaker")]
-    facts += [f"{signature['track']} track"] if "track" in signature else []
+    facts += [f"{signature.track} track"] if signature.track else []
     console.print(
         Text.assemble(
             (summary["name"] or "run", "bold"),
             f"  {' · '.join(facts)} · ",
             (f"{failed:,} failed", "bold red" if failed else "green"),
-            f" · {signature['protocol']} protocol",
+            f" · {signature.protocol} protocol",
         )
     )
     table = Table("", box=box.SIMPLE_HEAD, show_edge=False, header_style="dim")
     for header in ("score", "95% interval", "people", "strangers"):
         table.add_column(header, justify="right")
     for line in _LINES:
-        if summary[line.key] is not None:
+        if summary[line.key] is not None and (
+            line.key != "sim_gt" or signature.named_protocol.reported_sim == "sim_gt"
+        ):
             lo, hi = summary[f"{line.key}_lo"], summary[f"{line.key}_hi"]
             table.add_row(
                 line.label,
@@ -61,6 +66,26 @@ def print_scores(summary: Summary, console: Console) -> None:
                 line.show(line.strangers(summary)),
             )
     console.print(table)
+    if summary.get("agreement"):
+        console.print()
+        console.print(_agreement(summary))
+
+
+def _agreement(summary: Summary) -> Table:
+    table = Table("", box=box.SIMPLE_HEAD, show_edge=False, header_style="dim")
+    for header in ("A", "B", "A − B", "95% interval", "agree"):
+        table.add_column(header, justify="right")
+    for pair in summary["agreement"]:
+        line = next((line for line in _LINES if line.key == pair["measure"]), _LINES[0])
+        identical, correlation = pair.get("identical"), pair.get("rank_correlation")
+        table.add_row(
+            line.label[:-2],
+            *(Text(f"{pair[side]}\n{line.show(pair[f'{side}_value'])}") for side in "ab"),
+            line.show(pair["delta"]),
+            "" if pair["delta_lo"] is None else f"{line.show(pair['delta_lo'])} to {line.show(pair['delta_hi'])}",
+            f"{identical:.0%} same" if identical is not None else "" if correlation is None else f"ρ {correlation:.2f}",
+        )
+    return table
 
 
 def print_small_print(summary: Summary, console: Console) -> None:

@@ -22,7 +22,7 @@ class Anchors:
 def measure_anchors(scorer: Scorer, benchmark: Benchmark, items: Sequence[Item], progress: bool) -> Anchors:
     """This measures every reference that scoring the items will need, prompts included, unless the pack stores it."""
     references, listener = scorer.references, scorer.listener
-    heard = benchmark.stored_by(listener.asr.id, "gt") if listener.asr else {}
+    heard = benchmark.stored_by(listener.asr.id, "gt") if listener.asr and not str(scorer.protocol.decoding) else {}
     matched = benchmark.stored_by(listener.encoder.id, "anchor") if listener.encoder else {}
     rated = benchmark.stored_by(listener.mos.id, "gt") if listener.mos else {}
     references.measure((task for item in items for task in _tasks(item, heard, matched, rated)), progress)
@@ -31,7 +31,7 @@ def measure_anchors(scorer: Scorer, benchmark: Benchmark, items: Sequence[Item],
     floor = None
     if listener.asr:
         transcripts = [heard[i.utt] if i.utt in heard else references.transcript(i.gt_audio) for i in items]
-        words = columns.transcript_columns([item.text for item in items], transcripts, scorer.language)
+        words = columns.transcript_columns([item.text for item in items], transcripts, scorer.language, scorer.protocol)
         words["hyp"] = words.pop("hyp_norm")
         table |= {f"anchor_{name}": values for name, values in words.items()}
     if listener.encoder:

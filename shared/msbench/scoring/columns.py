@@ -31,10 +31,12 @@ def clip_columns(heard: Sequence[Heard]) -> Columns:
 def word_columns(texts: Sequence[str], heard: Sequence[Heard], language: Language, protocol: Protocol) -> Columns:
     """A failed clip said nothing."""
     transcripts = [None if _skipped(clip, protocol) else clip.transcript or "" for clip in heard]
-    return transcript_columns(texts, transcripts, language)
+    return transcript_columns(texts, transcripts, language, protocol)
 
 
-def transcript_columns(texts: Sequence[str], transcripts: Sequence[str | None], language: Language) -> Columns:
+def transcript_columns(
+    texts: Sequence[str], transcripts: Sequence[str | None], language: Language, protocol: Protocol
+) -> Columns:
     """A row without a transcript gets NaN counts, which every statistic leaves out."""
     pairs: list[tuple[str, str] | tuple[None, None]] = []
     counts: list[tuple[float, ...]] = []
@@ -43,7 +45,7 @@ def transcript_columns(texts: Sequence[str], transcripts: Sequence[str | None], 
             pairs.append((None, None))
             counts.append((np.nan,) * len(_COUNTS))
             continue
-        ref, hyp = normalize_pair(text, transcript, language.code)
+        ref, hyp = normalize_pair(text, transcript, language.code, protocol.text_rules)
         words = tokens(ref, language)
         pairs.append((ref, hyp))
         counts.append((*word_errors(words, tokens(hyp, language)), len(words), character_errors(ref, hyp), len(ref)))

@@ -1,6 +1,6 @@
 """`Evaluator` adds a benchmark, anchors and intervals to a `Scorer`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,22 +11,25 @@ from msbench.audio import Clip
 from msbench.audio.clips import as_clip
 from msbench.errors import InputError, some_of
 from msbench.formats import StrPath, load_benchmark
-from msbench.items import Benchmark, short_digest
-from msbench.models import ModelSpec
+from msbench.items import Benchmark
+from msbench.languages import get_language
+from msbench.models import Kind, ModelSpec, as_list, labels
 from msbench.progress import track as with_progress
 from msbench.protocols import Protocol, get_protocol
 from msbench.scoring.anchors import Anchors, measure_anchors
 from msbench.scoring.heard import BATCH, Heard
+from msbench.scoring.opinions import with_opinions
 from msbench.scoring.references import check_recordings
 from msbench.scoring.run import FORMAT_VERSION, Run
-from msbench.scoring.scorer import DEFAULT, Scorer
+from msbench.scoring.scorer import DEFAULT, Scorer, choose_model, output_tasks
 from msbench.scoring.summary import Context, checked_cluster, summarise
 
 
 class Evaluator:
     """Scores round after round on one benchmark. The models load once, and the anchors are measured once.
 
-    The options are those of `msbench score`. `None` skips a measure.
+    The options are those of `msbench score`. `None` skips a measure. Of several recognisers or encoders, the first
+    gives the run's scores and the others stand beside it.
     """
 
     def __init__(
@@ -37,9 +40,9 @@ class Evaluator:
         split: str = "main",
         track: str | None = None,
         name: str | None = None,
-        protocol: str | Protocol = "default",
-        asr: ModelSpec = DEFAULT,
-        encoder: ModelSpec = DEFAULT,
+        protocol: str | Protocol | None = None,
+        asr: ModelSpec | Sequence[ModelSpec] = DEFAULT,
+        encoder: ModelSpec | Sequence[ModelSpec] = DEFAULT,
         mos: ModelSpec = DEFAULT,
         device: str | None = None,
         limit: int | None = None,
@@ -56,14 +59,26 @@ class Evaluator:
         self._name, self._cluster, self._progress = name, checked_cluster(cluster), progress
         check_recordings(self._benchmark, self.items, progress)
         self._has_prompts = any(item.prompt_audio for item in self.items)
-        encoder = encoder if self._has_prompts else None
-        if asr == DEFAULT and get_protocol(protocol).asr is None:
-            asr = benchmark.recogniser or DEFAULT
-        self.scorer = Scorer(
-            self._benchmark.lang, protocol=protocol, asr=asr, encoder=encoder, mos=mos, device=device, cache=cache
-        )
+        self._protocol = get_protocol(protocol or benchmark.default_protocol)
+        own = (self._protocol.asr is None and benchmark.recogniser) or DEFAULT
+        specs: dict[Kind, dict[str, ModelSpec]] = {
+            "asr": self._by_label("asr", [own if spec == DEFAULT else spec for spec in as_list(asr)]),
+            "encoder": self._by_label("encoder", as_list(encoder) if self._has_prompts else []),
+        }
+
+        def scorer(**models: Any) -> Scorer:
+            chosen = dict.fromkeys(["asr", "encoder", "mos"]) | models
+            return Scorer(self._benchmark.lang, protocol=self._protocol, device=device, cache=cache, **chosen)
+
+        self.scorer = scorer(mos=mos, **{kind: next(iter(named.values()), None) for kind, named in specs.items()})
+        self._labels = {kind: list(named) for kind, named in specs.items() if len(named) > 1}
+        self._others = {
+            (kind, label): scorer(**{kind: specs[kind][label]})
+            for kind, named in self._labels.items()
+            for label in named[1:]
+        }
         self._waiting: dict[str, Clip] = {}
-        self._heard: dict[str, Heard] = {}
+        self._heard: dict[str, tuple[Heard, ...]] = {}  # an answer from each scorer
 
     def add(self, utt: str, audio: Any, sampling_rate: int | None = None) -> None:
         """Take an item's output: a path, an audio dict, or an array or tensor with its rate. `None` is a failure."""
@@ -76,7 +91,7 @@ class Evaluator:
         """Score finished files, by item id, with a progress bar."""
         for utt in files:
             self._check_new(utt)
-        heard = self.scorer.hear(map(as_clip, files.values()), [self._by_utt[utt] for utt in files])
+        heard = self._hear(map(as_clip, files.values()), files)
         self._heard.update(
             zip(files, with_progress(heard, len(files), "Scoring the outputs", self._progress), strict=True)
         )
@@ -86,38 +101,54 @@ class Evaluator:
         self._hear_waiting()
         if not self._heard:
             raise InputError("No output has been added since the last compute(). Call add() for each item first.")
-        anchors = self._anchors
-        heard = [self._heard.get(item.utt, Heard(failure="missing")) for item in self.items]
-        rows = self.scorer.rows(self.items, heard).assign(**anchors.columns)
-        extra = pd.DataFrame([item.extra for item in self.items])
-        rows = rows.join(extra.rename(columns=lambda name: f"list_{name}" if name in rows else name))
-        subset = short_digest(sorted(self._by_utt))
-        context = Context(
-            name=name or self._name,
-            signature=replace(
-                self.scorer.signature,
-                benchmark=self._benchmark.fingerprint,
-                split=self._benchmark.split,
-                track=self._benchmark.track,
-                items="all" if len(self.items) == len(self._benchmark.items) else f"{len(self.items)}@{subset}",
-            ),
-            headline=self.scorer.protocol.headline_for(self.scorer.language),
-            groups=("wer", "sim", "mos"),
-            cluster=self._cluster,
-            floor_p95=anchors.floor.p95 if anchors.floor else None,
-            notes=list(self._notes()),
+        scorers = [self.scorer, *self._others.values()]
+        missing = (Heard(failure="missing"),) * len(scorers)
+        heard = zip(*(self._heard.get(item.utt, missing) for item in self.items), strict=True)
+        run, *further = (
+            self._run(*each, name or self._name) for each in zip(scorers, heard, self._anchors, strict=True)
         )
-        run = Run({"format_version": FORMAT_VERSION, **summarise(rows, context)}, rows)
+        if further:
+            runs = dict(zip(self._others, further, strict=True))
+            opinions = {
+                kind: {label: runs.get((kind, label), run) for label in own} for kind, own in self._labels.items()
+            }
+            run = with_opinions(run, opinions, self._cluster, self._protocol.percentile)
+        extra = pd.DataFrame([item.extra for item in self.items])
+        rows = run.rows.join(extra.rename(columns=lambda name: f"list_{name}" if name in run.rows else name))
         self.reset()
-        return run
+        return Run(run.summary, rows)
 
     def reset(self) -> None:
         """Forget the outputs of this round."""
         self._waiting, self._heard = {}, {}
 
     @cached_property
-    def _anchors(self) -> Anchors:
-        return measure_anchors(self.scorer, self._benchmark, self.items, self._progress)
+    def _anchors(self) -> list[Anchors]:
+        scorers = (self.scorer, *self._others.values())
+        return [measure_anchors(scorer, self._benchmark, self.items, self._progress) for scorer in scorers]
+
+    def _by_label(self, kind: Kind, specs: Sequence[ModelSpec]) -> dict[str, ModelSpec]:
+        language = get_language(self._benchmark.lang)
+        chosen = [(choice, spec) for spec in specs if (choice := choose_model(kind, spec, language, self._protocol))]
+        return dict(zip(labels([choice for choice, _ in chosen]), (spec for _, spec in chosen), strict=True))
+
+    def _hear(self, outputs: Iterable[Clip], utts: Iterable[str]) -> Iterator[tuple[Heard, ...]]:
+        tasks = output_tasks(outputs, (self._by_utt[utt] for utt in utts))
+        return self.scorer.listener.hear_with([scorer.listener for scorer in self._others.values()], tasks)
+
+    def _run(self, scorer: Scorer, heard: Sequence[Heard], anchors: Anchors, name: str | None) -> Run:
+        rows = scorer.rows(self.items, heard).assign(**anchors.columns)
+        context = Context(
+            name=name,
+            signature=replace(scorer.signature, **self._benchmark.signature_fields(self._by_utt)),
+            headline=self._protocol.headline_for(scorer.language),
+            groups=("wer", "sim", "mos"),
+            cluster=self._cluster,
+            percentile=self._protocol.percentile,
+            floor_p95=anchors.floor.p95 if anchors.floor else None,
+            notes=list(self._notes()),
+        )
+        return Run({"format_version": FORMAT_VERSION, **summarise(rows, context)}, rows)
 
     def _check_new(self, utt: str) -> None:
         if utt not in self._by_utt:
@@ -126,12 +157,14 @@ class Evaluator:
             raise InputError(f"Item {utt!r} has been added already. Call compute() or reset() to start a new round.")
 
     def _hear_waiting(self) -> None:
-        heard = self.scorer.hear(self._waiting.values(), [self._by_utt[utt] for utt in self._waiting])
+        heard = self._hear(self._waiting.values(), self._waiting)
         self._heard.update(list(zip(self._waiting, heard, strict=True)))
         self._waiting = {}
 
     def _notes(self) -> Iterator[str]:
         yield from self._benchmark.notes
+        if (theirs := self._benchmark.published_under) not in (None, self._protocol.name):
+            yield f"This benchmark's published numbers are those of --protocol {theirs}."
         listener = self.scorer.listener
         if unlabelled := sum(item.speaker_id is None for item in self.items):
             which = "The items have" if unlabelled == len(self.items) else f"{unlabelled} items have"

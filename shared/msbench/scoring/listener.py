@@ -1,10 +1,10 @@
 """Clips through the models, in a stream: each is decoded and prepared once, whatever is measured, and then dropped."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msbench.audio import RATE, ClipError
 from msbench.audio.preparation import WINDOW_SECONDS, Prepared, prepare_samples, windows
@@ -30,7 +30,14 @@ class _Ready:
 
 
 class Listener:
-    def __init__(self, language: Language, protocol: Protocol, choices: Sequence[Choice], device: str | None) -> None:
+    def __init__(
+        self,
+        language: Language,
+        protocol: Protocol,
+        choices: Sequence[Choice],
+        device: str | None,
+        hosted: Mapping[str, Any],
+    ) -> None:
         from msbench.models.devices import choose_device, inference
 
         self._protocol = protocol
@@ -40,7 +47,9 @@ class Listener:
             # All are checked before any weights are fetched, and the recogniser's, the largest, come last.
             for choice in choices:
                 with _naming_alternatives(choice):
-                    models[choice.kind] = choice.create(language, self.device)
+                    models[choice.kind] = choice.create(
+                        language, self.device, decoding=protocol.decoding, hosted=hosted
+                    )
             for choice in sorted(choices, key=lambda choice: choice.kind == "asr"):
                 with _naming_alternatives(choice):
                     models[choice.kind].load()
@@ -52,15 +61,23 @@ class Listener:
 
     def hear(self, tasks: Iterable[Task]) -> Iterator[Heard]:
         """An answer to each task, in order. A clip that cannot be scored gives its failure."""
+        return (heard for (heard,) in self.hear_with([], tasks))
+
+    def hear_with(self, others: Sequence["Listener"], tasks: Iterable[Task]) -> Iterator[tuple[Heard, ...]]:
+        """This listener's answer and those of `others`, who get the same prepared audio."""
+        for batch in self._batches(tasks):
+            yield from zip(*(listener._hear_batch(batch) for listener in (self, *others)), strict=True)
+
+    def _batches(self, tasks: Iterable[Task]) -> Iterator[list[_Ready | Heard]]:
         batch: list[_Ready | Heard] = []
         samples = 0
         for entry in map_ahead(self._prepare, tasks):
             batch.append(entry)
             samples += len(entry.audio.whole) if isinstance(entry, _Ready) else 0
             if len(batch) == BATCH or samples > _BATCH_SAMPLES:
-                yield from self._hear_batch(batch)
+                yield batch
                 batch, samples = [], 0
-        yield from self._hear_batch(batch)
+        yield batch
 
     def _prepare(self, task: Task) -> _Ready | Heard:
         raw = not task.clip.prepared
@@ -98,6 +115,7 @@ class Listener:
         if self.asr is None:
             return {}
         longest = getattr(self.asr, "window_seconds", WINDOW_SECONDS)
+        longest = min(longest, self._protocol.decoding.window_seconds or longest)
         pieces = {place: windows(e.audio, longest) for place, e in ready.items() if e.task.text is not None}
         clips = [window for own in pieces.values() for window in own]
         drafts = [ready[place].task.text or "" for place, own in pieces.items() for _ in own]

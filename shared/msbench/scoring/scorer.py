@@ -1,6 +1,6 @@
 """`Scorer` holds the models and turns clips into rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -24,7 +24,8 @@ DEFAULT = "default"
 class Scorer:
     """A model is `name`, `name:checkpoint` or an object. `None` skips its measure and `"default"` is the protocol's.
 
-    With `cache`, what is measured of prompts and other references is also kept on disk.
+    With `cache`, what is measured of prompts and other references is also kept on disk. `hosted` may give Scribe
+    its `workers` and `timeout`.
     """
 
     def __init__(
@@ -37,6 +38,7 @@ class Scorer:
         mos: ModelSpec = DEFAULT,
         device: str | None = None,
         cache: bool = False,
+        hosted: Mapping[str, Any] | None = None,
     ) -> None:
         self.language = get_language(lang)
         self.protocol = get_protocol(protocol)
@@ -44,8 +46,11 @@ class Scorer:
         choices = [choose_model(kind, spec, self.language, self.protocol) for kind, spec in given.items()]
         if not any(choices):
             raise InputError("Nothing to measure: choose a model for --asr or --mos, or for --encoder with prompts.")
-        self.listener = Listener(self.language, self.protocol, [choice for choice in choices if choice], device)
-        self.references = References(self.listener, f"{self.language.code}|{self.protocol.audio_steps}", cache)
+        self.listener = Listener(
+            self.language, self.protocol, [choice for choice in choices if choice], device, hosted or {}
+        )
+        settings = f"{self.language.code}|{self.protocol.audio_steps}|{self.protocol.decoding}"
+        self.references = References(self.listener, settings, cache)
 
     @property
     def signature(self) -> Signature:
@@ -54,11 +59,12 @@ class Scorer:
             protocol=self.protocol.name,
             lang=self.language.code,
             asr=asr.id if asr else None,
+            decoding=(asr and str(self.protocol.decoding)) or None,
             encoder=encoder.id if encoder else None,
             mos=mos.id if mos else None,
             precision=min(model.precision for model in self.listener.models),
             audio=self.protocol.audio_steps,
-            text=normalize.VERSION if asr else None,
+            text=normalize.version(self.protocol.text_rules) if asr else None,
             missing=self.protocol.missing,
         )
 
@@ -81,11 +87,7 @@ class Scorer:
         return self.rows(items, list(self.hear((as_clip(wav, sampling_rate) for wav in wavs), items)))
 
     def hear(self, outputs: Iterable[Clip], items: Iterable[Item]) -> Iterator[Heard]:
-        pairs = zip(outputs, items, strict=True)
-        return self.listener.hear(
-            Task(clip, item.text, embed=bool(item.prompt_audio or item.own_recording), rate=True)
-            for clip, item in pairs
-        )
+        return self.listener.hear(output_tasks(outputs, items))
 
     def rows(self, items: Sequence[Item], heard: Sequence[Heard]) -> pd.DataFrame:
         """The items' references must have been measured."""
@@ -102,6 +104,11 @@ class Scorer:
         if self.listener.mos:
             measures["mos"] = columns.mos_column(heard, self.protocol)
         return pd.DataFrame(table | measures)
+
+
+def output_tasks(outputs: Iterable[Clip], items: Iterable[Item]) -> Iterator[Task]:
+    for clip, item in zip(outputs, items, strict=True):
+        yield Task(clip, item.text, embed=bool(item.prompt_audio or item.own_recording), rate=True)
 
 
 def choose_model(kind: Kind, spec: ModelSpec, language: Language, protocol: Protocol) -> Choice | None:

@@ -29,7 +29,7 @@ _SCORES: dict[Group, tuple[str, ...]] = {
     "mos": ("mos", "anchor_mos"),
 }
 _COUNTS = ("subs", "dels", "ins", "n_ref_words")
-_FEW_SPEAKERS = 30
+FEW_SPEAKERS = 30
 
 _ANCHOR_WER = ratio(["anchor_subs", "anchor_dels", "anchor_ins"], "anchor_n_ref_words", RATE)
 # Each statistic, and the column that must be there for it.
@@ -41,6 +41,7 @@ _OF_THE_VOICE: dict[str, tuple[str, Ratio]] = {
     "catastrophic_rate": ("wer", rate_above("wer", 0.5)),
     **{name: (name, macro(name)) for name in ("sim", "sim_anchor", "sim_gt", "mos")},
 }
+STATISTICS = {key: statistic for key, (_, statistic) in _OF_THE_VOICE.items()}
 _OF_THE_READER: dict[str, tuple[str, Ratio]] = {
     "anchor_wer": ("anchor_wer", _ANCHOR_WER),
     "anchor_cer": ("anchor_wer", ratio("anchor_cer_err", "anchor_n_ref_chars", RATE)),
@@ -66,6 +67,7 @@ class Context:
     headline: str
     groups: Sequence[Group]  # their keys are given; a group whose column is not in the rows is all null
     cluster: Cluster | None = None  # None: by speaker, unless there is only one
+    percentile: bool = False
     floor_p95: float | None = None
     notes: Sequence[str] = ()
 
@@ -79,7 +81,7 @@ def checked_cluster(cluster: str | None) -> Cluster | None:
 def summarise(rows: pd.DataFrame, context: Context) -> dict[str, Any]:
     n_speakers = rows["speaker_id"].nunique()
     by_item = _by_item(n_speakers, context.cluster)
-    found = _scores(rows, context.cluster)
+    found = _scores(rows, context.cluster, context.percentile)
     scores: dict[str, Any] = {}
     for group in context.groups:
         for key in _SCORES[group]:
@@ -109,7 +111,7 @@ def summarise(rows: pd.DataFrame, context: Context) -> dict[str, Any]:
         "notes": [
             *_failure_notes(rows, context.signature),
             *context.notes,
-            *_interval_notes(n_speakers, by_item),
+            *_interval_notes(n_speakers, by_item, context.percentile),
             *(_WHY_NULL[key] for key in measured if scores[key] is None and key in _WHY_NULL),
             *_similarity_notes(scores),
         ],
@@ -120,20 +122,39 @@ def _by_item(n_speakers: int, cluster: Cluster | None) -> bool:
     return cluster == "item" or (cluster is None and n_speakers == 1)
 
 
-def _scores(rows: pd.DataFrame, cluster: Cluster | None) -> dict[str, Interval]:
+def own_keys(group: str) -> list[tuple[str, str]]:
+    """The summary keys that depend on a group's model, as a name and an ending."""
+    plain = _COUNTS if group == "wer" else ("sim_floor_p95",)
+    return [(key, end) for key in _SCORES[cast(Group, group)] for end in ("", "_lo", "_hi")] + [
+        (key, "") for key in plain
+    ]
+
+
+def cluster_column(rows: pd.DataFrame, speakers: str, cluster: Cluster | None) -> str:
+    return "utt" if _by_item(rows[speakers].nunique(), cluster) else speakers
+
+
+def normalised_difference(a: pd.DataFrame, b: pd.DataFrame, cluster: Cluster | None) -> Interval:
+    """`sim_norm` of the same items under one encoder minus that under another."""
+    voices = Clusters.of(a[cluster_column(a, "speaker_id", cluster)])
+    first, second = (_normalised_similarity(rows, _estimates(rows, _OF_THE_VOICE, voices), voices) for rows in (a, b))
+    return intervals({"": difference(first["sim_norm"], second["sim_norm"])})[""]
+
+
+def _scores(rows: pd.DataFrame, cluster: Cluster | None, percentile: bool) -> dict[str, Interval]:
     def clusters(table: pd.DataFrame, speakers: str) -> Clusters:
-        return Clusters.of(table["utt" if _by_item(table[speakers].nunique(), cluster) else speakers])
+        return Clusters.of(table[cluster_column(table, speakers, cluster)])
 
     voices = clusters(rows, "speaker_id")
     estimates = _estimates(rows, _OF_THE_VOICE, voices)
-    if "sim" in rows:
-        estimates |= _normalised_similarity(rows, estimates, voices)
-    found = intervals(estimates)
-    if "sim" in rows and not found.pop("sim_range").lo > 0:
-        del found["sim_norm"]
+    found = intervals(estimates, percentile=percentile)
+    if "sim" in rows:  # no one has published an interval for these, so none is bound to the percentile
+        found |= intervals(_normalised_similarity(rows, estimates, voices))
+        if not found.pop("sim_range").lo > 0:
+            del found["sim_norm"]
     read = rows[rows["gt_speaker_id"].notna()] if "gt_speaker_id" in rows else rows[:0]
     if len(read):
-        found |= intervals(_estimates(read, _OF_THE_READER, clusters(read, "gt_speaker_id")))
+        found |= intervals(_estimates(read, _OF_THE_READER, clusters(read, "gt_speaker_id")), percentile=percentile)
         if "wer" in rows and len(both := read[read["subs"].notna()]):
             # The gap varies with the voice cloned and with the reader, so the wider of the two intervals counts.
             gaps = [_wer_gap(both, clusters(both, speakers)) for speakers in ("speaker_id", "gt_speaker_id")]
@@ -191,14 +212,15 @@ def _failure_notes(rows: pd.DataFrame, signature: Signature) -> list[str]:
     return notes
 
 
-def _interval_notes(n_speakers: int, by_item: bool) -> list[str]:
+def _interval_notes(n_speakers: int, by_item: bool, percentile: bool) -> list[str]:
     if by_item:
         return [
             f"The intervals resample items, and hold for {'this voice' if n_speakers == 1 else 'these voices'} alone."
         ]
     if n_speakers == 1:
         return ["No intervals: one speaker cannot be resampled."]
-    return [f"Only {n_speakers} speakers, so the intervals are wide."] if n_speakers < _FEW_SPEAKERS else []
+    verdict = "this protocol's percentile intervals are too narrow" if percentile else "the intervals are wide"
+    return [f"Only {n_speakers} speakers, so {verdict}."] if n_speakers < FEW_SPEAKERS else []
 
 
 def _similarity_notes(scores: dict[str, Any]) -> list[str]:

@@ -19,12 +19,13 @@ def cluster_bootstrap(
     n_boot: int = N_BOOT,
     seed: int = SEED,
     alpha: float = ALPHA,
+    percentile: bool = False,
 ) -> tuple[float, float, float]:
     """The statistic and the bounds of its interval over clusters. With one cluster the bounds are NaN.
 
     `statistic` is one of this package's, or any function of the rows (slower).
     """
-    found = cluster_interval(rows, statistic, cluster_col, n_boot=n_boot, seed=seed, alpha=alpha)
+    found = cluster_interval(rows, statistic, cluster_col, n_boot=n_boot, seed=seed, alpha=alpha, percentile=percentile)
     return found.value, found.lo, found.hi
 
 
@@ -44,6 +45,7 @@ def paired_bootstrap(
     n_boot: int = N_BOOT,
     seed: int = SEED,
     alpha: float = ALPHA,
+    percentile: bool = False,
 ) -> dict[str, Any]:
     """A minus B on the rows that both have, with one resample of clusters serving both.
 
@@ -52,7 +54,7 @@ def paired_bootstrap(
     a, b = _shared(rows_a, rows_b, statistic, key)
     clusters = _clusters(a, cluster_col)
     delta = difference(estimate(a, statistic, clusters), estimate(b, statistic, clusters))
-    found = intervals({"": delta}, n_boot, seed, alpha)[""]
+    found = intervals({"": delta}, n_boot, seed, alpha, percentile)[""]
     return {
         "delta": found.value,
         "lo": found.lo,

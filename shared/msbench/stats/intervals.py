@@ -38,12 +38,20 @@ class Interval:
 
 
 def intervals(
-    estimates: Mapping[str, Estimate], n_boot: int = N_BOOT, seed: int = SEED, alpha: float = ALPHA
+    estimates: Mapping[str, Estimate],
+    n_boot: int = N_BOOT,
+    seed: int = SEED,
+    alpha: float = ALPHA,
+    percentile: bool = False,
 ) -> dict[str, Interval]:
-    """An interval for each estimate. They are over the same clusters, and share one resample."""
+    """An interval for each estimate. They are over the same clusters, and share one resample.
+
+    `percentile` asks for that method even where it is too narrow, as some published numbers do.
+    """
     if not 0 < alpha < 1 or n_boot < 1:
         raise InputError(f"alpha must lie between 0 and 1 and n_boot be positive; got {alpha} and {n_boot}.")
-    replicates: dict[str, list[Floats]] = {name: [] for name, e in estimates.items() if _percentile_holds(e)}
+    resampled = _can_be_resampled if percentile else _percentile_holds
+    replicates: dict[str, list[Floats]] = {name: [] for name, e in estimates.items() if resampled(e)}
     if replicates:
         for counts in _resample(len(next(iter(estimates.values())).sizes), n_boot, seed):
             for name, blocks in replicates.items():
@@ -52,6 +60,10 @@ def intervals(
         name: _percentile(e, np.concatenate(replicates[name]), alpha) if name in replicates else _jackknife(e, alpha)
         for name, e in estimates.items()
     }
+
+
+def _can_be_resampled(estimate: Estimate) -> bool:
+    return int(np.count_nonzero(estimate.sizes)) > 1 and math.isfinite(estimate.value)
 
 
 def _percentile_holds(estimate: Estimate) -> bool:

@@ -21,6 +21,7 @@ class Rules:
     never: list[int]
     never_first: list[int]
     max_new_tokens: int
+    repetition_penalty: float | None = None
 
 
 @dataclass
@@ -68,12 +69,23 @@ def decode_greedily(decoder: CachedDecoder, drafts: list[list[int]], rules: Rule
         for row, first in zip(active, firsts, strict=True):
             if not row.tokens:
                 logits[first, rules.never_first] = -torch.inf
+        if rules.repetition_penalty:
+            for row, guess, first in zip(active, guesses, firsts, strict=True):
+                for ahead in range(len(guess) + 1):
+                    _penalise(
+                        logits[first + ahead], rules.prefix + row.tokens + guess[:ahead], rules.repetition_penalty
+                    )
         choices = logits.argmax(dim=1).tolist()
         for row, guess, first, end in zip(active, guesses, firsts, ends, strict=True):
             row.settle(guess, choices[first:end], rules)
         _drop_finished(active, decoder)
         known = [row.tokens[-1:] for row in active]
     return [row.tokens for row in rows]
+
+
+def _penalise(logits: torch.Tensor, before: list[int], penalty: float) -> None:
+    """As in Keskar et al. (2019) and transformers: a token that has come before is less likely to come again."""
+    logits[before] = torch.where(logits[before] < 0, logits[before] * penalty, logits[before] / penalty)
 
 
 def _drop_finished(active: list[_Row], decoder: CachedDecoder) -> None:

@@ -27,7 +27,6 @@ _SETTINGS = {
     "tag_audio_events": "false",
     "diarize": "false",
     "timestamps_granularity": "none",
-    "seed": "0",
     "temperature": "0",
     "no_verbatim": "false",
 }
@@ -62,6 +61,13 @@ class Scribe:
         model = request.checkpoint or _DEFAULT_MODEL
         code = langcodes.Language.get(request.language.base).to_alpha3()
         self._fields = {"model_id": model, "language_code": _LISTED_AS.get(code, code), **_SETTINGS}
+        self._fields["seed"] = str(request.decoding.seed or 0)
+        self._workers, self._timeout = (
+            request.hosted.get("workers", _AT_ONCE),
+            request.hosted.get("timeout", _TIMEOUT_SECONDS),
+        )
+        if not (self._workers > 0 and self._timeout > 0):
+            raise ModelError("Scribe's workers and timeout must be above 0.")
         # What another server answers must not pass for Scribe's.
         is_vendors = str(urlsplit(base).hostname).endswith(".elevenlabs.io")
         self.id = f"scribe:{model}" if is_vendors else f"scribe:{model}@{short_digest([base])}"
@@ -89,7 +95,7 @@ class Scribe:
             with self._storing:  # at once, so that a later failure or an interrupt cannot lose it
                 self._paid.store({key: transcript})
 
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
+        with ThreadPoolExecutor(self._workers) as pool:
             list(pool.map(buy, unpaid))
         return [str(self._paid.values[key]) for key in keys]
 
@@ -102,7 +108,7 @@ class Scribe:
                     headers={"xi-api-key": _api_key()},
                     data=self._fields,
                     files={"file": ("clip.wav", file, "audio/wav")},
-                    timeout=_TIMEOUT_SECONDS,
+                    timeout=self._timeout,
                     allow_redirects=False,  # the key would go along
                 )
             transcript = reply.json() if reply.status_code == 200 else None

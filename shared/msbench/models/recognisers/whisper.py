@@ -22,7 +22,7 @@ _BATCH = 8  # large-v3 keeps 0.25 GB of keys and values for each clip, in float1
 
 class Whisper:
     def __init__(self, request: Request) -> None:
-        self._device = request.device
+        self._device, self._penalty = request.device, request.decoding.repetition_penalty
         code = request.language.pick(list(LANGUAGES))
         if code is None:
             raise ModelError(f"Whisper does not know {request.language.code}.")
@@ -51,6 +51,7 @@ class Whisper:
             never=list(settings.suppress_tokens or []),
             never_first=list(settings.begin_suppress_tokens or []),
             max_new_tokens=min(_MAX_NEW_TOKENS, self._network.config.max_target_positions - len(self._prefix)),
+            repetition_penalty=self._penalty,
         )
 
     def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:

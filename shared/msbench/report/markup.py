@@ -16,7 +16,7 @@ def plain(text: object) -> str:
 def markdown(table: Table) -> str:
     if not table:
         return "None."
-    cells = [[f"{v:,}" if isinstance(v, int) else "" if v is None else plain(v) for v in row.values()] for row in table]
+    cells = [[f"{v:,}" if type(v) is int else "" if v is None else plain(v) for v in row.values()] for row in table]
     rows = [[plain(name) for name in table[0]], ["---"] * len(table[0]), *cells]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 

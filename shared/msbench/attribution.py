@@ -1,0 +1,188 @@
+"""Why does my number differ from theirs? A ladder from a run's protocol to another, one change at a time."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from msbench import normalize
+from msbench.audio import Clip
+from msbench.errors import InputError
+from msbench.formats import StrPath, load_benchmark
+from msbench.formats.outputs import check_outputs_folder, find_outputs
+from msbench.languages import Language, get_language
+from msbench.models import Kind, ModelSpec
+from msbench.progress import track
+from msbench.protocols import Decoding, Protocol, Signature, get_protocol
+from msbench.scoring import columns
+from msbench.scoring.heard import Heard, Task
+from msbench.scoring.run import Run
+from msbench.scoring.scorer import Scorer
+from msbench.scoring.summary import STATISTICS
+
+MEASURES = ("error_rate", "sim", "mos")
+
+# Each step, and the fields of a protocol that it changes.
+_FROM_THE_ROWS = {
+    "aggregation": ("headline", "reported_sim"),
+    "text rules": ("text_rules",),
+    "failure rule": ("missing",),
+}
+_FROM_THE_AUDIO = {"audio preparation": ("trim", "peak"), "decoding options": ("decoding",)}
+_KINDS: tuple[Kind, ...] = ("asr", "encoder", "mos")
+
+
+def attribute(
+    run: Run | StrPath,
+    to: str | Protocol,
+    *,
+    outputs: StrPath | None = None,
+    benchmark: StrPath | None = None,
+    audio_root: StrPath | None = None,
+    device: str | None = None,
+    progress: bool = True,
+    **models: ModelSpec,
+) -> pd.DataFrame:
+    """A row for each step: `step`, `change`, each of `MEASURES` after it, and with `_moved`, by how much it moved.
+
+    Steps that need audio are NaN without `outputs`. They use the run's models, unless `asr`, `encoder` or `mos` name
+    others, which is then a step of its own.
+    """
+    run = run if isinstance(run, Run) else Run.load(run)
+    signature = Signature.parse(run.summary["signature"])
+    language = get_language(run.summary["lang"])
+    target = get_protocol(to)
+    target = replace(target, headline=target.headline_for(language))
+    if models.keys() - set(_KINDS) or (models and outputs is None):
+        raise InputError("Other models, named as --asr, --encoder or --mos, need the clips too: pass --outputs.")
+    protocol = _protocol_of(signature, run.summary["headline"], target)
+    rows: pd.DataFrame | None = run.rows
+    ladder = [_rung("the run", signature.protocol, rows, protocol)]
+    for step, names in _FROM_THE_ROWS.items():
+        protocol, change = _step(protocol, target, names)
+        if step == "text rules" and signature.text not in (None, version := normalize.version(target.text_rules)):
+            change = change or f"version {signature.text} → {version}"
+        if step != "aggregation":
+            rows = _rescored(run.rows, language, protocol)
+        ladder.append(_rung(step, change, rows, protocol))
+    audio = (
+        _Audio(run, signature, Path(outputs).expanduser(), benchmark, audio_root, device, progress) if outputs else None
+    )
+    if audio and models:
+        protocol = replace(protocol, asr=target.asr, encoder=target.encoder, mos=target.mos)
+        rows, used = audio.score(protocol, models)
+        changed = [
+            f"{getattr(signature, k)} → {getattr(used, k)}" for k in _KINDS if getattr(used, k) != getattr(signature, k)
+        ]
+        ladder.append(_rung("models", ", ".join(changed), rows, protocol))
+    for step, names in _FROM_THE_AUDIO.items():
+        protocol, change = _step(protocol, target, names)
+        if change:
+            rows = audio.score(protocol, models)[0] if audio else None
+        ladder.append(_rung(step, change, rows, protocol))
+    table = pd.DataFrame(ladder)
+    return table.join(table[list(MEASURES)].diff().add_suffix("_moved"))
+
+
+def _protocol_of(signature: Signature, headline: str, target: Protocol) -> Protocol:
+    """The signature says what was done, even under a protocol of the user's own."""
+    audio = (signature.audio or "").split("+")
+    return replace(
+        signature.named_protocol,
+        trim="trim" in audio,
+        peak="peak" in audio,
+        missing="skipped" if signature.missing == "skipped" else "wrong",
+        headline=headline if signature.asr else target.headline,
+        text_rules=normalize.rules_of(signature.text) if signature.text else target.text_rules,
+        decoding=Decoding.parse(signature.decoding),
+    )
+
+
+def _step(protocol: Protocol, target: Protocol, names: tuple[str, ...]) -> tuple[Protocol, str]:
+    new = {name: getattr(target, name) for name in names if getattr(target, name) != getattr(protocol, name)}
+    after = replace(protocol, **new)
+    if "trim" in names and new:
+        return after, f"{protocol.audio_steps} → {after.audio_steps}"
+    return after, ", ".join(
+        f"{str(getattr(protocol, name)) or 'usual'} → {str(value) or 'usual'}" for name, value in new.items()
+    )
+
+
+def _rung(step: str, change: str, rows: pd.DataFrame | None, protocol: Protocol) -> dict[str, Any]:
+    keys = {"wer": str(protocol.headline), protocol.reported_sim: protocol.reported_sim, "mos": "mos"}
+    values = (
+        STATISTICS[key](rows) if rows is not None and column in rows else math.nan for column, key in keys.items()
+    )
+    return {"step": step, "change": change, **dict(zip(MEASURES, values, strict=True))}
+
+
+def _rescored(rows: pd.DataFrame, language: Language, protocol: Protocol) -> pd.DataFrame:
+    """The same transcripts and scores under other text and failure rules."""
+    missing = rows["flags"].map(lambda flags: "missing" in flags)
+    changed: dict[str, Any] = {}
+    if "hyp_raw" in rows:
+        said = zip(missing, rows["hyp_raw"].fillna(""), strict=True)
+        heard = [Heard(failure="missing") if gone else Heard(transcript=text) for gone, text in said]
+        changed = columns.word_columns(rows["text"].tolist(), heard, language, protocol)
+    for name, wrong in (("sim", 0), ("sim_gt", 0), ("mos", 1)):
+        if name in rows and protocol.missing == "skipped":
+            changed[name] = rows[name].mask(missing)
+        elif name in rows and rows[name].notna().any():
+            changed[name] = rows[name].mask(missing & _is_compared(rows, name), wrong)
+    return rows.assign(**changed)
+
+
+def _is_compared(rows: pd.DataFrame, name: str) -> "pd.Series[bool]":
+    """Whether each row has the prompt, or the speaker's own recording, that an output would be held against."""
+    if name == "sim_gt":
+        return rows["sim_gt"].notna() | (rows["gt_speaker_id"] == rows["speaker_id"])
+    return rows["speaker_id"] != rows["utt"] if name == "sim" else rows["utt"].notna()
+
+
+@dataclass
+class _Audio:
+    run: Run
+    signature: Signature
+    outputs: Path
+    benchmark: StrPath | None
+    audio_root: StrPath | None
+    device: str | None
+    progress: bool
+
+    def __post_init__(self) -> None:
+        check_outputs_folder(self.outputs)
+        signature = self.signature
+        options = {"split": signature.split or "main", "track": signature.track}
+        loaded = load_benchmark(self.benchmark, signature.lang, self.audio_root, **options)  # type: ignore[arg-type]
+        if loaded.fingerprint != signature.benchmark:
+            raise InputError(f"The run was not scored on {loaded.source} as it is now. Pass its --benchmark.")
+        by_utt = {item.utt: item for item in loaded.items}
+        self._items = [by_utt[utt] for utt in self.run.rows["utt"]]
+        self._files = find_outputs(self.outputs, list(by_utt)).by_utt
+
+    def score(self, protocol: Protocol, models: dict[str, Any]) -> tuple[pd.DataFrame, Signature]:
+        own: dict[str, Any] = {kind: _spec(getattr(self.signature, kind)) for kind in _KINDS}
+        scorer = Scorer(str(self.signature.lang), protocol=protocol, device=self.device, cache=True, **own | models)
+        for kind in own.keys() - models.keys():
+            if (now := getattr(scorer.signature, kind)) != getattr(self.signature, kind):
+                raise InputError(f"The run used {getattr(self.signature, kind)}, which is now {now}. Pass --{kind}.")
+        scorer.references.measure(self._references(), self.progress)
+        heard = scorer.hear((Clip(self._files.get(item.utt)) for item in self._items), self._items)
+        rows = scorer.rows(self._items, list(track(heard, len(self._items), "Scoring again", self.progress)))
+        if not np.allclose(rows["duration"], self.run.rows["duration"], atol=0.001, equal_nan=True):
+            raise InputError(f"The clips in {self.outputs} are not those of the run: their lengths differ.")
+        return rows, scorer.signature
+
+    def _references(self) -> Iterator[Task]:
+        return (
+            Task(clip, embed=True) for item in self._items for clip in (item.prompt_audio, item.own_recording) if clip
+        )
+
+
+def _spec(model_id: str | None) -> str | None:
+    """`whisper:openai/whisper-base@e37978b90c` was asked for as `whisper:openai/whisper-base`."""
+    return model_id and model_id.partition("@")[0]
