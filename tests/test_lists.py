@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -188,3 +189,9 @@ def test_no_match_shows_what_was_expected_and_found(tmp_path):
     touch(tmp_path, "a_gen.wav")
     with pytest.raises(InputError, match=r"Expected: a\.wav\nFound: a_gen\.wav"):
         find_outputs(tmp_path, ["a"])
+
+
+def test_a_subset_is_spread_over_lengths(load):
+    benchmark = load("utt,text,speaker_id\n" + "".join(f"u{n},{'x' * (n + 1)},s{n}\n" for n in range(200)))
+    tenths = Counter((len(item.text) - 1) // 20 for item in benchmark.subset(20))
+    assert all(1 <= tenths[tenth] <= 3 for tenth in range(10))

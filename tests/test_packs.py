@@ -35,6 +35,7 @@ def test_the_real_recordings_score_the_stored_anchors(pack):
     run = replay(pack, encoder="ge2e", mos="dnsmos", limit=5, cache=False)
     stored = pd.DataFrame(rows_of(pack)).set_index("utt").loc[run.rows["utt"]]
     assert f"asr={WHISPER}@" in run.summary["signature"]
+    assert f"The recogniser is the pack's own, {WHISPER}." in run.summary["notes"]
     assert "|split=main|" in run.summary["signature"]
     assert list(run.rows["hyp_norm"]) == list(run.rows["anchor_hyp"]) == list(stored["anchor_hyp"])
     assert (run.rows["trimmed_s"] == 0).all()

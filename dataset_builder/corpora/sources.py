@@ -7,6 +7,7 @@ import threading
 import zipfile
 import zlib
 from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -48,13 +49,18 @@ def read(source: Source, name: str) -> bytes:
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.names = []
-        for folder, subfolders, files in os.walk(path, followlinks=True):
-            within = Path(folder).relative_to(path)
-            self.names += [(within / name).as_posix() for name in files if not name.startswith(".")]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Listed only if asked for: a plain table names its own files, and may lie in a very large folder."""
+        names = []
+        for folder, subfolders, files in os.walk(self.path, followlinks=True):
+            within = Path(folder).relative_to(self.path)
+            names += [(within / name).as_posix() for name in files if not name.startswith(".")]
             # Common Voice keeps millions of files in clips/, and its tables name them all.
             deeper = (name for name in subfolders if name != "clips" and not name.startswith("."))
             subfolders[:] = deeper if len(within.parts) < _DEEPEST else []
+        return names
 
     def open(self, name: str) -> IO[bytes]:
         return (self.path / name).open("rb")

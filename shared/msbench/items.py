@@ -14,6 +14,8 @@ from msbench.errors import InputError
 
 MAX_TEXT_CHARS = 50_000
 
+_GOLDEN = (5**0.5 - 1) / 2
+
 
 @dataclass(frozen=True)
 class Item:
@@ -108,14 +110,16 @@ class Benchmark:
         return {}
 
     def subset(self, limit: int | None) -> list[Item]:
-        """A fixed choice of `limit` items, in list order, in which the speakers take turns."""
+        """A fixed choice of `limit` items, in list order, in which the speakers take turns and all lengths occur."""
         if limit is None:
             return list(self.items)
         if limit < 1:
             raise InputError(f"limit must be 1 or more; got {limit}.")
         seen: dict[object, int] = defaultdict(int)
         turns = {}
-        for item in sorted(self.items, key=lambda item: short_digest([item.utt])):
+        by_length = sorted(self.items, key=lambda item: (len(item.text), short_digest([item.utt])))
+        # Steps of the golden ratio leave no stretch of lengths out, wherever they stop.
+        for _, item in sorted(enumerate(by_length, 1), key=lambda ranked: ranked[0] * _GOLDEN % 1):
             speaker = item.speaker_id or item.prompt_audio
             turns[item.utt] = seen[speaker]
             seen[speaker] += 1

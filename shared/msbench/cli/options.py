@@ -22,6 +22,6 @@ Track = Annotated[
     str | None, option("Benchmark", "raw|clean", "Prompts as recorded, or denoised, where there are both.")
 ]
 AudioRoot = Annotated[Path | None, option("Benchmark", "DIR", "Where a list's paths count from.")]
-Limit = Annotated[int | None, option("Benchmark", "N", "Take a fixed subset, spread over speakers.")]
+Limit = Annotated[int | None, option("Benchmark", "N", "Take a fixed subset, spread over speakers and lengths.")]
 Device = Annotated[str | None, option("Models", "DEVICE", "cuda, cuda:1, mps or cpu. Default: the best.")]
 NoCache = Annotated[bool, option("Models", None, "Neither read nor write the cache.", "--no-cache")]

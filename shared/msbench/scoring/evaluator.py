@@ -61,6 +61,7 @@ class Evaluator:
         self._has_prompts = any(item.prompt_audio for item in self.items)
         self._protocol = get_protocol(protocol or benchmark.default_protocol)
         own = (self._protocol.asr is None and benchmark.recogniser) or DEFAULT
+        self._uses_packs_recogniser = own != DEFAULT and DEFAULT in as_list(asr)[:1]
         specs: dict[Kind, dict[str, ModelSpec]] = {
             "asr": self._by_label("asr", [own if spec == DEFAULT else spec for spec in as_list(asr)]),
             "encoder": self._by_label("encoder", as_list(encoder) if self._has_prompts else []),
@@ -165,6 +166,8 @@ class Evaluator:
         yield from self._benchmark.notes
         if (theirs := self._benchmark.published_under) not in (None, self._protocol.name):
             yield f"This benchmark's published numbers are those of --protocol {theirs}."
+        if self._uses_packs_recogniser:
+            yield f"The recogniser is the pack's own, {self._benchmark.recogniser}."
         listener = self.scorer.listener
         if unlabelled := sum(item.speaker_id is None for item in self.items):
             which = "The items have" if unlabelled == len(self.items) else f"{unlabelled} items have"
