@@ -65,9 +65,9 @@ class Panel:
         self._scorer = cache(self._load)
 
     def judges(self) -> Judges:
-        rater = self._scorer(Choice("mos", "dnsmos", None)).listener
+        (rater,) = self._scorer(Choice("mos", "dnsmos", None)).listener.models
         predictors, encoders, recognisers = (self._judges(kind) for kind in ("mos", "encoder", "asr"))
-        return Judges(recognisers, encoders, predictors, rater.mos, rater.device)
+        return Judges(recognisers, encoders, predictors, rater, rater.device)
 
     def screening(self) -> Judge:
         """For the centroid check. It should not be an anchor's encoder, whose anchor it would flatter."""

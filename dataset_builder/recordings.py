@@ -13,7 +13,6 @@ import soundfile
 
 from msbench import Scorer, __version__
 from msbench.audio import Clip, ClipError
-from msbench.audio.speech import load_detector
 from msbench.cache import Cache
 from msbench.progress import track
 from msbench.scoring.heard import Task
@@ -59,7 +58,6 @@ class Recordings:
         self, work: Callable[[A], B], inputs: Iterable[A], total: int | None, what: str, unit: str = "clip"
     ) -> Iterator[B]:
         """`map`, on all cores."""
-        load_detector()  # here, so that the threads do not race to do it
         return iter(track(map_ahead(work, inputs, CORES), total, what, self.progress, unit))
 
     def open(self, take: Take, seconds: tuple[float, float]) -> Recording | None:

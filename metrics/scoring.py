@@ -47,6 +47,10 @@ class ScoringMetric(RowMetric[Example[Detail]], ABC):
         protocol = get_protocol(options["protocol"])
         return Signature(protocol.name, get_language(options["lang"]).code, missing=protocol.missing)
 
+    def release(self) -> None:
+        if self._loaded:
+            self._loaded[1].release()
+
     def _scorer(self, options: Options) -> Scorer:
         wanted = (*self._settings(options).values(), options["device"])
         if self._loaded is None or self._loaded[0] != wanted:
@@ -90,12 +94,6 @@ class ScoringMetric(RowMetric[Example[Detail]], ABC):
             "percentile": get_protocol(options["protocol"]).percentile,
         }
         return summarise(table, Context(options["name"], signature, groups=[self.group], **context))
-
-
-def label(speaker: Any) -> str | None:
-    """A label may be any scalar, a tensor's too. Empty ones mean that the speaker is not known."""
-    speaker = speaker.item() if hasattr(speaker, "item") else speaker
-    return None if speaker is None or speaker is pd.NA or speaker != speaker or speaker == "" else str(speaker)
 
 
 def ids_by_content(keys: Sequence[Any]) -> list[str]:

@@ -293,7 +293,7 @@ def test_a_killed_build_leaves_the_pack_and_resumes(pack, corpus, tmp_path, cli)
     def rated():
         with (
             suppress(sqlite3.Error),
-            closing(sqlite3.connect(f"file:{cache}/references.sqlite?mode=ro", uri=True)) as db,
+            closing(sqlite3.connect(f"file:{cache}/measured.sqlite?mode=ro", uri=True)) as db,
         ):
             return dict(db.execute("SELECT key, rowid FROM measured WHERE key LIKE '%dnsmos%'"))
         return {}

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 import msbench
-from material import ENTRIES, PIPER, ROOT, SAMPLE, SAMPLE_LIST, WHISPER
+from material import ENTRIES, PIPER, ROOT, SAMPLE, SAMPLE_LIST, WHISPER, write_list
 
 MODELS = ["--asr", WHISPER, "--encoder", "ge2e", "--mos", "none"]
 
@@ -101,3 +101,19 @@ def test_light_jobs_import_nothing_heavy(python, program, unwanted):
     assert done.returncode == 0, done.stderr
     assert "msbench" in done.stderr.split()
     assert not unwanted & set(done.stderr.split())
+
+
+def test_a_folder_for_each_language(cli, tmp_path):
+    entries = [entry | {"lang": "es-MX" if number % 2 else "en-US"} for number, entry in enumerate(ENTRIES)]
+    for entry in entries[1:]:
+        (tmp_path / "mine" / entry["lang"]).mkdir(parents=True, exist_ok=True)
+        shutil.copy(PIPER / f"{entry['utt']}.ogg", tmp_path / "mine" / entry["lang"])
+    benchmark = write_list(tmp_path / "items.jsonl", entries)
+    options = ["--benchmark", benchmark, "--audio-root", SAMPLE, "--asr", "none", "--encoder", "ge2e", "--mos", "none"]
+    done = cli("score", tmp_path / "mine", *options, "--out", tmp_path / "runs")
+    assert done.returncode == 0, done.stderr
+    for lang, failed in [("en-US", 1), ("es-MX", 0)]:
+        summary = msbench.Run.load(tmp_path / "runs" / lang).summary
+        assert (summary["name"], summary["lang"], summary["n"], summary["n_failed"]) == ("mine", lang, 6, failed)
+        assert re.search(rf"{lang} +6 +{summary['sim']:.3f}.*\n.*6 speakers.*\n +{failed} failed", done.stdout)
+    assert list(json.loads(cli("score", tmp_path / "mine", *options, "--json").stdout)) == ["en-US", "es-MX"]

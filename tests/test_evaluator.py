@@ -117,26 +117,26 @@ def test_audio_is_not_kept(tmp_path):
     assert peak < 80 * wave.nbytes
 
 
-def test_anchors_are_cached_by_content_and_settings(tmp_path, monkeypatch, embedded):
+def test_measurements_are_cached_by_content_and_settings(tmp_path, monkeypatch, embedded):
     monkeypatch.setenv("MSBENCH_CACHE", str(tmp_path / "cache"))
     sample = shutil.copytree(SAMPLE, tmp_path / "sample")
 
     def measured(**options):
         embedded.clear()
         run = msbench.score(PIPER, sample / "items.jsonl", **SIM_ONLY, **options)
-        return len(embedded) - 12, run.summary
+        return len(embedded), run.summary
 
     count, first = measured(cache=False)
-    assert (count, (tmp_path / "cache").exists()) == (36, False)
-    assert [measured(), measured()] == [(36, first), (0, first)]
-    assert measured(protocol=dataclasses.replace(DEFAULT, name="untrimmed", trim=False))[0] == 36
+    assert (count, (tmp_path / "cache").exists()) == (48, False)
+    assert [measured(), measured()] == [(48, first), (0, first)]
+    assert measured(protocol=dataclasses.replace(DEFAULT, name="untrimmed", trim=False))[0] == 48
 
-    shutil.copyfile(PIPER / "demo_01.ogg", sample / ENTRIES[0]["prompt_audio"])
+    soundfile.write(sample / ENTRIES[0]["prompt_audio"], *piper(0)[:2], format="WAV")
     count, changed = measured()
     assert count == 1
     assert changed["signature"] != first["signature"]
 
-    (tmp_path / "cache" / "references.sqlite").write_bytes(b"damaged" * 100)
+    (tmp_path / "cache" / "measured.sqlite").write_bytes(b"damaged" * 100)
     assert measured()[1]["sim_anchor"] == pytest.approx(changed["sim_anchor"])
 
 

@@ -157,7 +157,7 @@ class Half:
 
 def test_several_models_score_as_each_does_alone_and_are_paired(scorer, monkeypatch, tmp_path):
     def score(asr, encoder):
-        return msbench.score(PIPER, SAMPLE_LIST, asr=asr, encoder=encoder, mos=None, limit=6)
+        return msbench.score(PIPER, SAMPLE_LIST, asr=asr, encoder=encoder, mos=None, limit=6, cache=False)
 
     first, second = score(WHISPER, "ge2e"), score(CTC, Half(scorer.listener.encoder))
     read, decoded = msbench.audio.Clip.read, []

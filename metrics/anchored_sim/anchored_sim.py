@@ -16,8 +16,8 @@ from msbench.protocols import Signature, get_protocol
 from msbench.scoring.columns import cosines, floor_columns, sim_column
 from msbench.scoring.heard import Heard, Task
 from msbench.similarity import Embedding
-from msbench_metrics.base import Options
-from msbench_metrics.scoring import SHARED_DEFAULTS, Example, ScoringMetric, ids_by_content, label
+from msbench_metrics.base import Options, label
+from msbench_metrics.scoring import SHARED_DEFAULTS, Example, ScoringMetric, ids_by_content
 
 _LARGEST_EMBEDDING = 4096
 

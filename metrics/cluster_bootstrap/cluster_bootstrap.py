@@ -11,8 +11,7 @@ from msbench import InputError
 from msbench.stats import paired_bootstrap, ratio
 from msbench.stats.bootstrap import cluster_interval
 from msbench.stats.intervals import ALPHA, N_BOOT, SEED
-from msbench_metrics.base import Options, RowMetric
-from msbench_metrics.scoring import label
+from msbench_metrics.base import Options, RowMetric, label
 
 
 class Observation(NamedTuple):

@@ -12,8 +12,8 @@ from msbench.languages import get_language
 from msbench.protocols import Signature, get_protocol
 from msbench.scoring.columns import word_columns
 from msbench.scoring.heard import Heard, Task
-from msbench_metrics.base import Options
-from msbench_metrics.scoring import SHARED_DEFAULTS, UNLABELLED, Example, ScoringMetric, ids_by_content, label
+from msbench_metrics.base import Options, label
+from msbench_metrics.scoring import SHARED_DEFAULTS, UNLABELLED, Example, ScoringMetric, ids_by_content
 
 
 class CorpusWer(ScoringMetric[str]):

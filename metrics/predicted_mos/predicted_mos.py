@@ -7,8 +7,8 @@ from msbench.audio.clips import as_clip
 from msbench.protocols import get_protocol
 from msbench.scoring.columns import mos_column
 from msbench.scoring.heard import Task
-from msbench_metrics.base import Options
-from msbench_metrics.scoring import SHARED_DEFAULTS, UNLABELLED, Example, ScoringMetric, ids_by_content, label
+from msbench_metrics.base import Options, label
+from msbench_metrics.scoring import SHARED_DEFAULTS, UNLABELLED, Example, ScoringMetric, ids_by_content
 
 
 class PredictedMos(ScoringMetric[None]):

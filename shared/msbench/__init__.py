@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from msbench.errors import InputError, ModelError, MsbenchError
 
 if TYPE_CHECKING:
-    from msbench import audio, leaderboard, normalize, protocols, stats
+    from msbench import audio, leaderboard, normalize, protocols, stats, training
     from msbench.attribution import attribute
     from msbench.formats import fetch
     from msbench.formats.exporting import export
     from msbench.items import Item
     from msbench.metric_modules import load_metric
     from msbench.scoring.evaluator import Evaluator
-    from msbench.scoring.folder import score
+    from msbench.scoring.folder import score, score_languages
     from msbench.scoring.run import Run
     from msbench.scoring.scorer import Scorer
     from msbench.verification import verify
@@ -36,7 +36,9 @@ __all__ = [
     "normalize",
     "protocols",
     "score",
+    "score_languages",
     "stats",
+    "training",
     "verify",
 ]
 
@@ -51,6 +53,7 @@ _HOMES = {
     "fetch": "msbench.formats",
     "load_metric": "msbench.metric_modules",
     "score": "msbench.scoring.folder",
+    "score_languages": "msbench.scoring.folder",
     "verify": "msbench.verification",
 }
 

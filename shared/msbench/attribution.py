@@ -21,7 +21,7 @@ from msbench.protocols import Decoding, Protocol, Signature, get_protocol
 from msbench.scoring import columns
 from msbench.scoring.heard import Heard, Task
 from msbench.scoring.run import Run
-from msbench.scoring.scorer import Scorer
+from msbench.scoring.scorer import Scorer, output_tasks
 from msbench.scoring.summary import STATISTICS
 
 MEASURES = ("error_rate", "sim", "mos")
@@ -171,7 +171,8 @@ class _Audio:
             if (now := getattr(scorer.signature, kind)) != getattr(self.signature, kind):
                 raise InputError(f"The run used {getattr(self.signature, kind)}, which is now {now}. Pass --{kind}.")
         scorer.references.measure(self._references(), self.progress)
-        heard = scorer.hear((Clip(self._files.get(item.utt)) for item in self._items), self._items)
+        clips = (Clip(self._files.get(item.utt)) for item in self._items)
+        heard = scorer.listener.hear(output_tasks(clips, self._items), cache=True)
         rows = scorer.rows(self._items, list(track(heard, len(self._items), "Scoring again", self.progress)))
         if not np.allclose(rows["duration"], self.run.rows["duration"], atol=0.001, equal_nan=True):
             raise InputError(f"The clips in {self.outputs} are not those of the run: their lengths differ.")

@@ -1,12 +1,21 @@
 """What was measured of a recording, filed under its content, so that each is measured once."""
 
 import os
+import shutil
 import sqlite3
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from msbench.errors import InputError
+
 Value = str | float | bytes
+
+_FILE, PACKS = "measured.sqlite", "packs"
+_DEFAULT_GIGABYTES = 10.0
+_PAID_FOR = "scribe:%"
+_WAIT_SECONDS = 30  # for another process to finish writing
 
 
 def cache_folder() -> Path:
@@ -14,11 +23,20 @@ def cache_folder() -> Path:
     return Path(os.environ.get("MSBENCH_CACHE") or default).expanduser()
 
 
+def cache_limit() -> int:
+    """In bytes. A fifth of it is for measurements, and the rest for packs' audio."""
+    written = os.environ.get("MSBENCH_CACHE_GB") or _DEFAULT_GIGABYTES
+    try:
+        return max(0, int(float(written) * 1e9))
+    except (ValueError, OverflowError):
+        raise InputError(f"MSBENCH_CACHE_GB must be a number of gigabytes; got {written!r}.") from None
+
+
 class Cache:
     """Values in memory, and on disk if asked. A file that is damaged, full or read-only costs time, not the run."""
 
     def __init__(self, on_disk: bool) -> None:
-        self._file = cache_folder() / "references.sqlite" if on_disk else None
+        self._file = cache_folder() / _FILE if on_disk else None
         self.values: dict[str, Value] = {}
 
     def recall(self, keys: Sequence[str]) -> None:
@@ -27,18 +45,72 @@ class Cache:
         if self._file and wanted:
             with suppress(sqlite3.Error, OSError), _database(self._file) as database:
                 for key in wanted:
-                    self.values.update(database.execute("SELECT key, value FROM measured WHERE key = ?", [key]))
+                    for value, check in database.execute("SELECT value, checksum FROM measured WHERE key = ?", [key]):
+                        if check == _checksum(key, value):
+                            self.values[key] = value
 
     def store(self, values: Mapping[str, Value]) -> None:
         self.values.update(values)
-        if self._file:
+        if self._file and values:
             with suppress(sqlite3.Error, OSError), _database(self._file) as database:
-                database.executemany("INSERT OR REPLACE INTO measured VALUES (?, ?)", values.items())
+                rows = [(key, value, _checksum(key, value)) for key, value in values.items()]
+                database.executemany("INSERT OR REPLACE INTO measured VALUES (?, ?, ?)", rows)
+                _forget_the_oldest(database, cache_limit() // 5)
+
+
+def describe() -> dict[str, int]:
+    """How many values, and how many bytes of them and of packs' audio."""
+    file, count = cache_folder() / _FILE, 0
+    if file.is_file():
+        with suppress(sqlite3.Error, OSError), _database(file) as database:
+            (count,) = database.execute("SELECT count(*) FROM measured").fetchone()
+    return {"values": count, "value_bytes": size_of(file), "audio_bytes": size_of(cache_folder() / PACKS)}
+
+
+def clear() -> None:
+    """Only msbench's own files go: `MSBENCH_CACHE` may name a folder that holds others."""
+    try:
+        for file in cache_folder().glob(f"{_FILE}*"):
+            file.unlink()
+        for folder in unpacked_folders():
+            shutil.rmtree(folder)
+    except OSError as error:
+        raise InputError(f"Cannot clear the cache in {cache_folder()}: {error.strerror}.") from error
+
+
+def unpacked_folders() -> list[Path]:
+    """Of packs' audio, the least recently opened first."""
+    return [lock.parent for lock in sorted(cache_folder().glob(f"{PACKS}/*/.opened"), key=os.path.getmtime)]
+
+
+def size_of(path: Path) -> int:
+    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+
+
+def _checksum(key: str, value: Value) -> int:
+    """SQLite does not notice a changed byte within a value."""
+    return zlib.crc32(value if isinstance(value, bytes) else repr(value).encode(), zlib.crc32(key.encode()))
+
+
+def _forget_the_oldest(database: sqlite3.Connection, limit: int) -> None:
+    """A quarter at a time, so that it is seldom needed. Freed pages are used again, so the file stops growing."""
+    pages, free, size = (
+        database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
+    )
+    if (pages - free) * size > limit:
+        quarter = "SELECT count(*) / 4 + 1 FROM measured"
+        oldest = f"SELECT rowid FROM measured WHERE key NOT LIKE ? ORDER BY rowid LIMIT ({quarter})"
+        database.execute(f"DELETE FROM measured WHERE rowid IN ({oldest})", [_PAID_FOR])
 
 
 @contextmanager
 def _database(file: Path) -> Iterator[sqlite3.Connection]:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # voice embeddings are biometric data
-    with closing(sqlite3.connect(file)) as database, database:
-        database.execute("CREATE TABLE IF NOT EXISTS measured (key TEXT PRIMARY KEY, value)")
-        yield database
+    try:
+        with closing(sqlite3.connect(file, _WAIT_SECONDS)) as database, database:
+            database.execute("CREATE TABLE IF NOT EXISTS measured (key TEXT PRIMARY KEY, value, checksum)")
+            yield database
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            file.unlink(missing_ok=True)  # or it would cost time in every later run too
+        raise

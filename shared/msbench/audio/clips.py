@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from msbench.audio.samples import Samples, average, to_mono
+from msbench.audio.samples import Samples, average, to_mono, to_numpy
 from msbench.errors import InputError
 
 SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus")
@@ -149,6 +149,19 @@ def as_clip(audio: Any, sampling_rate: int | None = None) -> Clip:
             return as_clip(audio.get("bytes") or audio.get("path"))
         raise InputError(f"An audio dict needs `array` and `sampling_rate`, `bytes` or `path`; got {list(audio)}.")
     return Clip(decoded=(to_mono(audio), checked_rate(sampling_rate)))
+
+
+def unpadded(batch: Iterable[Any], lengths: Iterable[Any] | None) -> list[Any]:
+    """The rows of a padded batch, each cut to its length in samples."""
+    if lengths is None:
+        return list(batch)
+    clips = []
+    for row, length in zip(batch, lengths, strict=True):
+        samples, count = to_mono(row), to_numpy(length)
+        if count.dtype.kind == "f" or not 0 <= count <= len(samples):
+            raise InputError(f"A length is a whole number of samples, from 0 to {len(samples):,} here; got {count}.")
+        clips.append(samples[: int(count)])
+    return clips
 
 
 def checked_rate(sampling_rate: int | None) -> int:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from msbench import __version__
+from msbench.cli.cache import cache
 from msbench.cli.checks import attribute, leaderboard, verify
 from msbench.cli.demo import demo
 from msbench.cli.errors import explaining_errors
@@ -19,6 +20,7 @@ app.command(no_args_is_help=True)(export)
 app.command()(fetch)
 app.command(no_args_is_help=True)(attribute)
 app.command(no_args_is_help=True)(verify)
+app.command()(cache)
 app.add_typer(leaderboard, name="leaderboard")
 
 

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -35,40 +35,52 @@ def score(
     out: Annotated[Path | None, option("Result", "DIR", "Save summary.json and rows.parquet here.")] = None,
     as_json: Annotated[bool, option("Result", None, "Print only the summary, as JSON.", "--json")] = False,
 ) -> None:
-    """Score a folder of synthesised clips against a benchmark."""
+    """Score a folder of synthesised clips against a benchmark. It may hold a subfolder for each language."""
     from rich.console import Console
 
-    from msbench.report.terminal import print_scores, print_small_print
+    from msbench.formats.outputs import language_folders
+    from msbench.report.terminal import print_languages, print_scores, print_small_print
     from msbench.scoring.run import check_destination
+    from msbench.team import launched
 
-    if out:
-        check_destination(out.expanduser())
-    run = msbench.score(
-        outputs,
-        benchmark,
-        lang,
-        split=split,
-        track=track,
-        name=name,
-        limit=limit,
-        audio_root=audio_root,
-        protocol=protocol,
-        asr=asr or "default",
-        encoder=encoder or "default",
-        mos=mos,
-        device=device,
-        cache=not no_cache,
-        cluster=cluster,
-    )
+    options: dict[str, Any] = {
+        "split": split,
+        "track": track,
+        "limit": limit,
+        "audio_root": audio_root,
+        "name": name,
+        "asr": asr or "default",
+        "encoder": encoder or "default",
+        "mos": mos,
+        "device": device,
+        "protocol": protocol,
+        "cluster": cluster,
+        "cache": not no_cache,
+    }
+    langs = [] if lang else language_folders(outputs.expanduser())
+    folders = {own: out.expanduser() / own for own in langs or [""]} if out else {}
+    for folder in folders.values():
+        check_destination(folder)
+    with launched() as team:
+        runs = (
+            msbench.score_languages(outputs, benchmark, **options)
+            if langs
+            else {"": msbench.score(outputs, benchmark, lang, **options)}
+        )
+    if team.rank:
+        return
     try:
-        saved = run.save(out) if out else None
+        for own, folder in folders.items():
+            runs[own].save(folder)
     finally:  # a full disk must not cost the result
+        summaries, console = {own: run.summary for own, run in runs.items()}, Console()
         if as_json:
-            print(json.dumps(run.summary, indent=2))
+            print(json.dumps(summaries if langs else summaries[""], indent=2))
+        elif langs:
+            print_languages(summaries, console)
         else:
-            console = Console()
-            print_scores(run.summary, console)
+            print_scores(summaries[""], console)
             console.print()
-            print_small_print(run.summary, console)
-    if saved:
-        typer.echo(f"Saved in {saved}", err=True)
+            print_small_print(summaries[""], console)
+    if out:
+        typer.echo(f"Saved in {out}", err=True)

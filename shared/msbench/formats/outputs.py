@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from babel import localedata
+
 from msbench.audio.clips import SUFFIXES
 from msbench.errors import InputError, some_of
+from msbench.languages import get_language, is_language
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,19 @@ class Outputs:
 def check_outputs_folder(folder: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"The outputs folder {folder} {'is a file' if folder.exists() else 'does not exist'}.")
+
+
+def language_folders(folder: Path) -> list[str]:
+    """Where a folder holds no clips itself, its subfolders that are named after a language and do."""
+    if not folder.is_dir() or _holds_clips(folder):
+        return []
+    named = [own for own in sorted(folder.iterdir()) if is_language(own.name) and own.is_dir()]
+    # Nearly any three letters are some language's code, such as wav, so CLDR must know it too.
+    return [own.name for own in named if localedata.exists(get_language(own.name).base) and _holds_clips(own)]
+
+
+def _holds_clips(folder: Path) -> bool:
+    return bool(_audio_files(folder) or _audio_files(folder / "wavs"))
 
 
 def find_outputs(folder: Path, utts: Sequence[str]) -> Outputs:

@@ -5,6 +5,7 @@ import hashlib
 import json
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,12 +14,13 @@ from typing import Any
 import pyarrow.parquet as pq
 from filelock import FileLock
 
-from msbench.cache import cache_folder
+from msbench.cache import PACKS, cache_folder, cache_limit, size_of, unpacked_folders
 from msbench.errors import InputError
 from msbench.formats.pack_layout import AUDIO_COLUMNS, readable
 from msbench.items import short_digest
 
 _ROWS_AT_ONCE = 32
+_MAY_BE_IN_USE_SECONDS = 14 * 24 * 3600
 
 
 def audio_cells(table: Path) -> Iterator[dict[str, bytes | None]]:
@@ -35,7 +37,9 @@ def unpack_audio(table: Path, cache: bool) -> list[dict[str, str]]:
     if cache:
         with suppress(OSError):  # a full or read-only cache must not cost the run
             cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            return _unpack(table, cache_folder() / "packs" / short_digest([str(table.resolve())]))
+            rows = _unpack(table, cache_folder() / PACKS / short_digest([str(table.resolve())]))
+            _make_room()
+            return rows
     try:
         scratch = tempfile.mkdtemp(prefix="msbench-")
         atexit.register(shutil.rmtree, scratch, ignore_errors=True)
@@ -49,11 +53,23 @@ def _unpack(table: Path, folder: Path) -> list[dict[str, str]]:
     status = table.stat()
     stamp, index_file = [status.st_size, status.st_mtime_ns], folder / "index.json"
     with FileLock(folder / "lock"):
+        (folder / ".opened").touch()
         index = _intact_index(index_file, stamp)
         if index is None:
             index = {"stamp": stamp, **_write_clips(table, folder)}
             index_file.write_text(json.dumps(index))
     return [{column: str(folder.absolute() / name) for column, name in row.items()} for row in index["rows"]]
+
+
+def _make_room() -> None:
+    """What was opened in the last days stays, whatever the limit: a job may still be reading it."""
+    folders, recently = unpacked_folders(), time.time() - _MAY_BE_IN_USE_SECONDS
+    if old := [folder for folder in folders if (folder / ".opened").stat().st_mtime < recently]:
+        excess = sum(map(size_of, folders)) - cache_limit() * 4 // 5
+        for folder in old:
+            if excess > 0:
+                excess -= size_of(folder)
+                shutil.rmtree(folder)
 
 
 def _intact_index(file: Path, stamp: list[int]) -> dict[str, Any] | None:

@@ -32,6 +32,12 @@ _MAKERS: dict[Kind, dict[str, str]] = {
     },
     "mos": {"utmos": "mos.utmos:Utmos", "dnsmos": "mos.dnsmos:Dnsmos"},
 }
+# Here as well as in transformers, whose import takes seconds.
+WHISPER_LANGUAGES = (
+    "af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi hr ht hu hy "
+    "id is it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn no oc pa pl ps pt ro ru "
+    "sa sd si sk sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo yue zh"
+)
 _ALIASES = {("asr", "elevenlabs"): "scribe"}
 _ALTERNATIVES: dict[Kind, str] = {
     "asr": "whisper, whisper:CHECKPOINT (such as whisper:openai/whisper-small), mms, gigaam, scribe, ctc:CHECKPOINT",
@@ -65,12 +71,16 @@ class Choice:
             raise choice.error(f"msbench has no {kind} model called {name!r}.")
         return choice
 
+    @property
+    def is_built_in(self) -> bool:
+        return self.own is None and self.name in _MAKERS[self.kind]
+
     def create(self, language: Language, device: str, **options: Any) -> Any:
         """The model, checked but without its weights."""
         if self.own:
             return self.own
         request = Request(self.checkpoint, language, device, **options)
-        if self.name in _MAKERS[self.kind]:
+        if self.is_built_in:
             module, _, name = _MAKERS[self.kind][self.name].partition(":")
             return getattr(import_module(f"{__name__}.{module}"), name)(request)
         entry = _registered(self.kind)[self.name]
@@ -107,9 +117,7 @@ def own_recogniser(language: Language) -> str:
     """The recogniser that the language's file names; else Whisper, or MMS for a language that Whisper lacks."""
     if language.recogniser != "whisper":
         return language.recogniser
-    from transformers.models.whisper.tokenization_whisper import LANGUAGES
-
-    return "whisper" if language.pick(list(LANGUAGES)) else "mms"
+    return "whisper" if language.pick(WHISPER_LANGUAGES.split()) else "mms"
 
 
 def _registered(kind: Kind) -> dict[str, EntryPoint]:

@@ -1,8 +1,10 @@
 """Where the models run, and how they stay out of the way of the program around them."""
 
-from collections.abc import Iterator
+import random
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import numpy as np
 import torch
 
 from msbench.errors import InputError
@@ -21,10 +23,33 @@ def choose_device(requested: str | None) -> str:
 
 @contextmanager
 def inference(device: str) -> Iterator[None]:
-    """No gradients, no caller's autocast, and the caller's random state untouched (layer drop draws even in eval)."""
-    with (
-        torch.no_grad(),
-        torch.autocast("cuda" if device.startswith("cuda") else "cpu", enabled=False),
-        torch.random.fork_rng(devices=[]),
-    ):
-        yield
+    """No gradients, none of the caller's autocast or default type, and the caller's random state untouched."""
+    default_type = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        with (
+            torch.no_grad(),
+            torch.autocast("cuda" if device.startswith("cuda") else "cpu", enabled=False),
+            same_random_state([]),
+        ):
+            yield
+    finally:
+        torch.set_default_dtype(default_type)
+
+
+@contextmanager
+def same_random_state(gpus: Sequence[int]) -> Iterator[None]:
+    """Layer drop draws even in eval mode, from torch's generator or from NumPy's."""
+    pythons, numpys = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=gpus):
+            yield
+    finally:
+        random.setstate(pythons)
+        np.random.set_state(numpys)
+
+
+def free_memory(device: str) -> None:
+    """Hand what torch has cached back to the device."""
+    if device != "cpu":
+        getattr(torch, device.partition(":")[0]).empty_cache()

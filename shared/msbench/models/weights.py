@@ -1,6 +1,5 @@
 """Finding a model's files, on the Hub, in a folder or inside a package, and naming their exact version."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from msbench.audio import RATE
-from msbench.errors import ModelError
+from msbench.errors import ModelError, first_line
 from msbench.items import short_digest
+from msbench.models.identity import file_digest, hub_file
 from msbench.models.linear import route_through_onednn
 
 _MODEL_FILES = (".safetensors", ".bin", ".json", ".txt")
@@ -62,13 +62,6 @@ class Checkpoint:
         return network.eval()
 
 
-def hub_file(repository: str, name: str, revision: str | None) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    with explained(f"{repository} is not a folder, and cannot be downloaded from the Hugging Face Hub"):
-        return Path(hf_hub_download(repository, name, revision=revision))
-
-
 def own_file(checkpoint: str, name: str) -> Path:
     """The weights that the user named: a file, or a folder that holds it under its usual name."""
     path = Path(checkpoint).expanduser()
@@ -93,19 +86,13 @@ def missing_extra(extra: str) -> ModelError:
     return ModelError(f'{extra} needs an extra. In your clone of msbench, run: pip install ".[{extra}]".')
 
 
-def file_digest(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
 @contextmanager
 def explained(failure: str) -> Iterator[None]:
     """The Hub's client, transformers, torch and onnx share no error class for a file that they cannot use."""
     try:
         yield
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-        raise ModelError(f"{failure} ({cause}).") from error
+        raise ModelError(f"{failure} ({first_line(error)}).") from error
 
 
 @contextmanager

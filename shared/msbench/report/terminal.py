@@ -88,6 +88,37 @@ def _agreement(summary: Summary) -> Table:
     return table
 
 
+def print_languages(summaries: Mapping[str, Summary], console: Console) -> None:
+    """A row for each. They are never pooled or ranked: each has its own speakers, texts and recogniser."""
+    headlines = {summary["headline"] for summary in summaries.values()}
+    shown = [
+        line
+        for line in _LINES
+        if (line.key in {*headlines, "sim", "sim_norm", "mos"})
+        and any(s[line.key] is not None for s in summaries.values())
+    ]
+    table = Table("", box=box.SIMPLE_HEAD, show_edge=False, header_style="dim")
+    for header in ("items", *(line.label for line in shown)):
+        table.add_column(header, justify="right")
+    for lang, summary in summaries.items():
+        failed = Text(f"{summary['n_failed']:,} failed", "bold red" if summary["n_failed"] else "green")
+        size = Text.assemble(f"{summary['n']:,}\n{_count(summary['n_speakers'], 'speaker')}\n", failed)
+        table.add_row(Text(lang, "bold"), size, *(_cell(line, summary) for line in shown))
+    console.print(table)
+    for summary in summaries.values():
+        console.print(Text(summary["signature"], "dim"), soft_wrap=True)
+
+
+def _cell(line: _Line, summary: Summary) -> Text:
+    lo, hi, people = summary[f"{line.key}_lo"], summary[f"{line.key}_hi"], line.people(summary)
+    interval = "" if lo is None else f"{line.show(lo)} to {line.show(hi)}"
+    return Text.assemble(
+        (line.show(summary[line.key]), "bold"),
+        f"\n{interval}\n",
+        "" if people is None else f"people {line.show(people)}",
+    )
+
+
 def print_small_print(summary: Summary, console: Console) -> None:
     """The notes, the interval's method and the signature."""
     notes = Table.grid(padding=(0, 1))

@@ -11,6 +11,7 @@ from msbench.scoring import columns
 from msbench.scoring.heard import Task
 from msbench.scoring.scorer import Scorer
 from msbench.similarity import Floor
+from msbench.team import Team
 
 
 @dataclass(frozen=True)
@@ -19,13 +20,17 @@ class Anchors:
     floor: Floor | None
 
 
-def measure_anchors(scorer: Scorer, benchmark: Benchmark, items: Sequence[Item], progress: bool) -> Anchors:
+def measure_anchors(
+    scorer: Scorer, benchmark: Benchmark, items: Sequence[Item], progress: bool, team: Team | None = None
+) -> Anchors:
     """This measures every reference that scoring the items will need, prompts included, unless the pack stores it."""
     references, listener = scorer.references, scorer.listener
     heard = benchmark.stored_by(listener.asr.id, "gt") if listener.asr and not str(scorer.protocol.decoding) else {}
     matched = benchmark.stored_by(listener.encoder.id, "anchor") if listener.encoder else {}
     rated = benchmark.stored_by(listener.mos.id, "gt") if listener.mos else {}
-    references.measure((task for item in items for task in _tasks(item, heard, matched, rated)), progress)
+    references.measure(
+        (task for item in items for task in _tasks(item, heard, matched, rated)), progress, team or Team()
+    )
     # A reader who is not named is taken to change only when the prompt does: the fewest speakers that is plausible.
     table: columns.Columns = {"gt_speaker_id": [i.gt_speaker_id or i.voice if i.gt_audio else None for i in items]}
     floor = None

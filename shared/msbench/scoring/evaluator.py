@@ -8,21 +8,22 @@ from typing import Any
 import pandas as pd
 
 from msbench.audio import Clip
-from msbench.audio.clips import as_clip
+from msbench.audio.clips import as_clip, unpadded
 from msbench.errors import InputError, some_of
 from msbench.formats import StrPath, load_benchmark
 from msbench.items import Benchmark
 from msbench.languages import get_language
 from msbench.models import Kind, ModelSpec, as_list, labels
 from msbench.progress import track as with_progress
-from msbench.protocols import Protocol, get_protocol
+from msbench.protocols import Protocol, Signature, get_protocol
 from msbench.scoring.anchors import Anchors, measure_anchors
 from msbench.scoring.heard import BATCH, Heard
 from msbench.scoring.opinions import with_opinions
 from msbench.scoring.references import check_recordings
 from msbench.scoring.run import FORMAT_VERSION, Run
-from msbench.scoring.scorer import DEFAULT, Scorer, choose_model, output_tasks
+from msbench.scoring.scorer import DEFAULT, Scorer, check_lengths, choose_model, output_tasks
 from msbench.scoring.summary import Context, checked_cluster, summarise
+from msbench.team import Team
 
 
 class Evaluator:
@@ -30,6 +31,8 @@ class Evaluator:
 
     The options are those of `msbench score`. `None` skips a measure. Of several recognisers or encoders, the first
     gives the run's scores and the others stand beside it.
+
+    Under `torch.distributed`, `items` is this rank's share, and every rank must call `compute`.
     """
 
     def __init__(
@@ -50,15 +53,22 @@ class Evaluator:
         audio_root: StrPath | None = None,
         cluster: str | None = None,
         progress: bool = True,
+        lazy: bool = False,
+        distributed: bool = True,
+        process_group: Any = None,
+        even: bool = False,
     ) -> None:
         if not isinstance(benchmark, Benchmark):
             benchmark = load_benchmark(benchmark, lang, audio_root, split=split, track=track, cache=cache)
         self._benchmark = benchmark
-        self.items = self._benchmark.subset(limit)
-        self._by_utt = {item.utt: item for item in self.items}
-        self._name, self._cluster, self._progress = name, checked_cluster(cluster), progress
-        check_recordings(self._benchmark, self.items, progress)
-        self._has_prompts = any(item.prompt_audio for item in self.items)
+        self._team = Team.find(distributed, process_group)
+        self._chosen = self._benchmark.subset(limit)
+        self.items = self._team.share(self._chosen, even)
+        self._by_utt = {item.utt: item for item in self._chosen}
+        self._name, self._cluster, self._cache = name, checked_cluster(cluster), cache
+        self._progress = progress and self._team.rank == 0
+        check_recordings(self._benchmark, self._chosen, self._progress, cache)
+        self._has_prompts = any(item.prompt_audio for item in self._chosen)
         self._protocol = get_protocol(protocol or benchmark.default_protocol)
         own = (self._protocol.asr is None and benchmark.recogniser) or DEFAULT
         self._uses_packs_recogniser = own != DEFAULT and DEFAULT in as_list(asr)[:1]
@@ -69,7 +79,9 @@ class Evaluator:
 
         def scorer(**models: Any) -> Scorer:
             chosen = dict.fromkeys(["asr", "encoder", "mos"]) | models
-            return Scorer(self._benchmark.lang, protocol=self._protocol, device=device, cache=cache, **chosen)
+            return Scorer(
+                self._benchmark.lang, protocol=self._protocol, device=device, cache=cache, lazy=lazy, **chosen
+            )
 
         self.scorer = scorer(mos=mos, **{kind: next(iter(named.values()), None) for kind, named in specs.items()})
         self._labels = {kind: list(named) for kind, named in specs.items() if len(named) > 1}
@@ -83,28 +95,33 @@ class Evaluator:
 
     def add(self, utt: str, audio: Any, sampling_rate: int | None = None) -> None:
         """Take an item's output: a path, an audio dict, or an array or tensor with its rate. `None` is a failure."""
-        self._check_new(utt)
-        self._waiting[utt] = as_clip(audio, sampling_rate).snapshot()
+        if self._is_new(utt):
+            self._waiting[utt] = as_clip(audio, sampling_rate).snapshot()
         if len(self._waiting) >= BATCH:
             self._hear_waiting()
 
+    def add_batch(self, utts: Sequence[str], audio: Any, sampling_rate: int | None = None, lengths: Any = None) -> None:
+        """Take several outputs: a list of them, or a padded batch with each one's length in samples."""
+        check_lengths(utts=utts, audio=audio, lengths=lengths)
+        for utt, clip in zip(utts, unpadded(audio, lengths), strict=True):
+            self.add(utt, clip, sampling_rate)
+
     def add_files(self, files: Mapping[str, StrPath | Clip | None]) -> None:
-        """Score finished files, by item id, with a progress bar."""
-        for utt in files:
-            self._check_new(utt)
-        heard = self._hear(map(as_clip, files.values()), files)
-        self._heard.update(
-            zip(files, with_progress(heard, len(files), "Scoring the outputs", self._progress), strict=True)
+        """Score finished files, by item id, with a progress bar. What is measured of them is cached."""
+        new = {utt: as_clip(file) for utt, file in files.items() if self._is_new(utt)}
+        heard = with_progress(
+            self._hear(new.values(), new, self._cache), len(new), "Scoring the outputs", self._progress
         )
+        self._heard.update(zip(new, heard, strict=True))
 
     def compute(self, name: str | None = None) -> Run:
         """End the round, and be ready for the next. An item that was not added has failed."""
-        self._hear_waiting()
-        if not self._heard:
+        everyones = self._gather()
+        if not everyones:
             raise InputError("No output has been added since the last compute(). Call add() for each item first.")
-        scorers = [self.scorer, *self._others.values()]
+        scorers = self._scorers
         missing = (Heard(failure="missing"),) * len(scorers)
-        heard = zip(*(self._heard.get(item.utt, missing) for item in self.items), strict=True)
+        heard = zip(*(everyones.get(item.utt, missing) for item in self._chosen), strict=True)
         run, *further = (
             self._run(*each, name or self._name) for each in zip(scorers, heard, self._anchors, strict=True)
         )
@@ -114,7 +131,7 @@ class Evaluator:
                 kind: {label: runs.get((kind, label), run) for label in own} for kind, own in self._labels.items()
             }
             run = with_opinions(run, opinions, self._cluster, self._protocol.percentile)
-        extra = pd.DataFrame([item.extra for item in self.items])
+        extra = pd.DataFrame([item.extra for item in self._chosen])
         rows = run.rows.join(extra.rename(columns=lambda name: f"list_{name}" if name in run.rows else name))
         self.reset()
         return Run(run.summary, rows)
@@ -123,25 +140,54 @@ class Evaluator:
         """Forget the outputs of this round."""
         self._waiting, self._heard = {}, {}
 
+    def release(self) -> None:
+        """Give the models' memory back until the next round, which loads them again. The anchors are kept."""
+        for scorer in self._scorers:
+            scorer.release()
+
+    @property
+    def _scorers(self) -> list[Scorer]:
+        return [self.scorer, *self._others.values()]
+
+    def _gather(self) -> dict[str, tuple[Heard, ...]]:
+        """What all ranks have heard. Of an item that several have, the lowest rank's counts."""
+
+        def own() -> tuple[str, dict[str, tuple[Heard, ...]]]:
+            self._hear_waiting()
+            signatures = (replace(self._signature(scorer), precision=None) for scorer in self._scorers)
+            return " ".join(map(str, signatures)), self._heard
+
+        signatures, parts = zip(*self._team.gather(own), strict=True)
+        if len(different := sorted(set(signatures))) > 1:
+            raise InputError(
+                "The ranks do not score the same thing. Give each the same options:\n" + "\n".join(different)
+            )
+        return {utt: heard for part in reversed(parts) for utt, heard in part.items()}
+
+    def _signature(self, scorer: Scorer) -> Signature:
+        return replace(scorer.signature, **self._benchmark.signature_fields(self._by_utt))
+
     @cached_property
     def _anchors(self) -> list[Anchors]:
-        scorers = (self.scorer, *self._others.values())
-        return [measure_anchors(scorer, self._benchmark, self.items, self._progress) for scorer in scorers]
+        scorers = self._scorers
+        return [
+            measure_anchors(scorer, self._benchmark, self._chosen, self._progress, self._team) for scorer in scorers
+        ]
 
     def _by_label(self, kind: Kind, specs: Sequence[ModelSpec]) -> dict[str, ModelSpec]:
         language = get_language(self._benchmark.lang)
         chosen = [(choice, spec) for spec in specs if (choice := choose_model(kind, spec, language, self._protocol))]
         return dict(zip(labels([choice for choice, _ in chosen]), (spec for _, spec in chosen), strict=True))
 
-    def _hear(self, outputs: Iterable[Clip], utts: Iterable[str]) -> Iterator[tuple[Heard, ...]]:
+    def _hear(self, outputs: Iterable[Clip], utts: Iterable[str], cache: bool = False) -> Iterator[tuple[Heard, ...]]:
         tasks = output_tasks(outputs, (self._by_utt[utt] for utt in utts))
-        return self.scorer.listener.hear_with([scorer.listener for scorer in self._others.values()], tasks)
+        return self.scorer.listener.hear_with([scorer.listener for scorer in self._others.values()], tasks, cache)
 
     def _run(self, scorer: Scorer, heard: Sequence[Heard], anchors: Anchors, name: str | None) -> Run:
-        rows = scorer.rows(self.items, heard).assign(**anchors.columns)
+        rows = scorer.rows(self._chosen, heard).assign(**anchors.columns)
         context = Context(
             name=name,
-            signature=replace(scorer.signature, **self._benchmark.signature_fields(self._by_utt)),
+            signature=self._signature(scorer),
             headline=self._protocol.headline_for(scorer.language),
             groups=("wer", "sim", "mos"),
             cluster=self._cluster,
@@ -151,11 +197,14 @@ class Evaluator:
         )
         return Run({"format_version": FORMAT_VERSION, **summarise(rows, context)}, rows)
 
-    def _check_new(self, utt: str) -> None:
+    def _is_new(self, utt: str) -> bool:
+        """Among several ranks a repeat is a sampler's padding. Alone, it is a mistake."""
         if utt not in self._by_utt:
             raise InputError(f"There is no item {utt!r}. The ids are those of `items`: {some_of(self._by_utt, 3)}.")
-        if utt in self._waiting or utt in self._heard:
+        repeated = utt in self._waiting or utt in self._heard
+        if repeated and self._team.size == 1:
             raise InputError(f"Item {utt!r} has been added already. Call compute() or reset() to start a new round.")
+        return not repeated
 
     def _hear_waiting(self) -> None:
         heard = self._hear(self._waiting.values(), self._waiting)
@@ -169,8 +218,8 @@ class Evaluator:
         if self._uses_packs_recogniser:
             yield f"The recogniser is the pack's own, {self._benchmark.recogniser}."
         listener = self.scorer.listener
-        if unlabelled := sum(item.speaker_id is None for item in self.items):
-            which = "The items have" if unlabelled == len(self.items) else f"{unlabelled} items have"
+        if unlabelled := sum(item.speaker_id is None for item in self._chosen):
+            which = "The items have" if unlabelled == len(self._chosen) else f"{unlabelled} items have"
             stand_in = "distinct prompt" if self._has_prompts else "item"
             yield f"{which} no speaker label, so each {stand_in} counts as a speaker."
         if not listener.asr:

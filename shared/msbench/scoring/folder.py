@@ -1,22 +1,50 @@
 """`msbench.score`: a folder of clips against a benchmark, in one call."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from msbench.errors import InputError, some_of
 from msbench.formats import StrPath, load_benchmark
-from msbench.formats.outputs import check_outputs_folder, find_outputs
+from msbench.formats.outputs import check_outputs_folder, find_outputs, language_folders
 from msbench.scoring.evaluator import Evaluator
 from msbench.scoring.run import Run, check_destination
+from msbench.team import Team
 
 logger = logging.getLogger("msbench")
 
 
-def score(
+def score(outputs: StrPath, benchmark: StrPath | None = None, lang: str | None = None, **options: Any) -> Run:
+    """Score the clips in `outputs`, and save the run if `out` is given. Other options go to `Evaluator`."""
+    return _checked(Path(outputs).expanduser(), benchmark, lang, **options)()
+
+
+def score_languages(
     outputs: StrPath,
     benchmark: StrPath | None = None,
-    lang: str | None = None,
+    *,
+    name: str | None = None,
+    out: StrPath | None = None,
+    **options: Any,
+) -> dict[str, Run]:
+    """A run for each subfolder of `outputs` that is named after a language. All are checked before any is scored."""
+    folder = Path(outputs).expanduser()
+    check_outputs_folder(folder)
+    if not (langs := language_folders(folder)):
+        raise InputError(f"{folder} has no subfolder that is named after a language, such as en-US.")
+    name = name or folder.resolve().name
+    jobs = {
+        lang: _checked(folder / lang, benchmark, lang, name=name, out=out and Path(out, lang), **options)
+        for lang in langs
+    }
+    return {lang: job() for lang, job in jobs.items()}
+
+
+def _checked(
+    folder: Path,
+    benchmark: StrPath | None,
+    lang: str | None,
     *,
     split: str = "main",
     track: str | None = None,
@@ -26,23 +54,28 @@ def score(
     audio_root: StrPath | None = None,
     cache: bool = True,
     **options: Any,
-) -> Run:
-    """Score the clips in `outputs`, and save the run if `out` is given. Other options go to `Evaluator`."""
-    folder = Path(outputs).expanduser()
+) -> Callable[[], Run]:
+    """Everything that can be refused without a model is refused here. What is returned does the work."""
     check_outputs_folder(folder)  # before a pack is downloaded
+    leads = Team.find(options.get("distributed", True), options.get("process_group")).rank == 0
+    if out is not None and leads:
+        check_destination(Path(out).expanduser())
     loaded = load_benchmark(benchmark, lang, audio_root, split=split, track=track, cache=cache)
     found = find_outputs(folder, [item.utt for item in loaded.items])
-    files = {item.utt: found.by_utt[item.utt] for item in loaded.subset(limit) if item.utt in found.by_utt}
-    if not files:
+    if not any(item.utt in found.by_utt for item in loaded.subset(limit)):
         expected = some_of((item.utt for item in loaded.subset(limit)), 3)
         raise InputError(f"{folder} has no clip for any of the items that --limit {limit} picks: {expected}.")
-    if found.strays:
+    if found.strays and leads:
         logger.warning("These files in %s match no item and are not scored: %s", folder, some_of(found.strays))
-    if out is not None:
-        check_destination(Path(out).expanduser())
-    evaluator = Evaluator(loaded, name=name or folder.resolve().name, limit=limit, cache=cache, **options)
-    evaluator.add_files(files)
-    run = evaluator.compute()
-    if out is not None:
-        run.save(out)
-    return run
+
+    def work() -> Run:
+        evaluator = Evaluator(
+            loaded, name=name or folder.resolve().name, limit=limit, cache=cache, lazy=cache, **options
+        )
+        evaluator.add_files({item.utt: found.by_utt[item.utt] for item in evaluator.items if item.utt in found.by_utt})
+        run = evaluator.compute()
+        if out is not None and leads:
+            run.save(out)
+        return run
+
+    return work

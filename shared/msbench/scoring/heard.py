@@ -16,8 +16,17 @@ class Task:
     embed: bool = False
     rate: bool = False
 
+    @property
+    def content(self) -> str:
+        return content_of(self.clip)
 
-@dataclass(frozen=True)
+
+def content_of(clip: Clip) -> str:
+    """The same bytes are heard differently as a pack's clip, which is not prepared again."""
+    return clip.digest + "|prepared" * clip.prepared
+
+
+@dataclass(frozen=True, slots=True)
 class Heard:
     failure: str | None = None  # one of `audio.clips.FAILURES`
     has_speech: bool = True

@@ -1,32 +1,30 @@
 """Clips through the models, in a stream: each is decoded and prepared once, whatever is measured, and then dropped."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from msbench.audio import RATE, ClipError
 from msbench.audio.preparation import WINDOW_SECONDS, Prepared, prepare_samples, windows
-from msbench.audio.speech import load_detector
-from msbench.errors import ModelError
 from msbench.languages import Language
 from msbench.models import Choice
-from msbench.models.interfaces import Encoder, Model, MosPredictor, Recogniser
+from msbench.models.holding import Held, load_all
 from msbench.protocols import Protocol
 from msbench.scoring.heard import BATCH, Heard, Task
+from msbench.scoring.memo import FACTS, Fields, Memo
 from msbench.threads import map_ahead
 
-A = TypeVar("A")
-B = TypeVar("B")
-
 _BATCH_SAMPLES = 8 * 60 * RATE
+_FIELDS = {"asr": "transcript", "encoder": "embedding", "mos": "mos"}
 
 
 @dataclass(frozen=True)
-class _Ready:
+class _Entry:
     task: Task
-    audio: Prepared
+    known: Sequence[Fields]  # to each listener
+    audio: Prepared | None = None  # None if the clip has failed, or nothing is left to measure
 
 
 class Listener:
@@ -37,99 +35,88 @@ class Listener:
         choices: Sequence[Choice],
         device: str | None,
         hosted: Mapping[str, Any],
+        lazy: bool,
     ) -> None:
-        from msbench.models.devices import choose_device, inference
-
+        """With `lazy`, a model that was used before loads only once a clip needs it."""
         self._protocol = protocol
-        self.device = choose_device(device)
-        models = {}
-        with inference(self.device):
-            # All are checked before any weights are fetched, and the recogniser's, the largest, come last.
-            for choice in choices:
-                with _naming_alternatives(choice):
-                    models[choice.kind] = choice.create(
-                        language, self.device, decoding=protocol.decoding, hosted=hosted
-                    )
-            for choice in sorted(choices, key=lambda choice: choice.kind == "asr"):
-                with _naming_alternatives(choice):
-                    models[choice.kind].load()
-        load_detector()  # here, so that the worker threads do not race to do it
-        self.asr: Recogniser | None = models.get("asr")
-        self.encoder: Encoder | None = models.get("encoder")
-        self.mos: MosPredictor | None = models.get("mos")
-        self.models: list[Model] = list(models.values())
+        options = {"decoding": protocol.decoding, "hosted": hosted}
+        held = {choice.kind: Held(choice, language, device, options) for choice in choices}
+        self.asr, self.encoder, self.mos = held.get("asr"), held.get("encoder"), held.get("mos")
+        self.models = list(held.values())
+        load_all(self.models, lazy)
+        named = {_FIELDS[kind]: f"{model.id}|{model.precision}" for kind, model in held.items()}
+        self._memo = Memo(f"{language.code}|{protocol.audio_steps}|{protocol.decoding}", named)
 
-    def hear(self, tasks: Iterable[Task]) -> Iterator[Heard]:
+    def hear(self, tasks: Iterable[Task], cache: bool = False) -> Iterator[Heard]:
         """An answer to each task, in order. A clip that cannot be scored gives its failure."""
-        return (heard for (heard,) in self.hear_with([], tasks))
+        return (heard for (heard,) in self.hear_with([], tasks, cache))
 
-    def hear_with(self, others: Sequence["Listener"], tasks: Iterable[Task]) -> Iterator[tuple[Heard, ...]]:
+    def hear_with(
+        self, others: Sequence["Listener"], tasks: Iterable[Task], cache: bool
+    ) -> Iterator[tuple[Heard, ...]]:
         """This listener's answer and those of `others`, who get the same prepared audio."""
-        for batch in self._batches(tasks):
-            yield from zip(*(listener._hear_batch(batch) for listener in (self, *others)), strict=True)
+        listeners = [self, *others]
+        for batch in _batches(map_ahead(partial(self._prepare, listeners, cache), tasks)):
+            answers = (listener._hear_batch(batch, place, cache) for place, listener in enumerate(listeners))
+            yield from zip(*answers, strict=True)
 
-    def _batches(self, tasks: Iterable[Task]) -> Iterator[list[_Ready | Heard]]:
-        batch: list[_Ready | Heard] = []
-        samples = 0
-        for entry in map_ahead(self._prepare, tasks):
-            batch.append(entry)
-            samples += len(entry.audio.whole) if isinstance(entry, _Ready) else 0
-            if len(batch) == BATCH or samples > _BATCH_SAMPLES:
-                yield batch
-                batch, samples = [], 0
-        yield batch
-
-    def _prepare(self, task: Task) -> _Ready | Heard:
-        raw = not task.clip.prepared
+    def _prepare(self, listeners: Sequence["Listener"], cache: bool, task: Task) -> _Entry:
+        raw, known = not task.clip.prepared, [Fields() for _ in listeners]
         try:
+            if cache:  # of the bytes as they are now, so that a file which is being replaced is not filed wrongly
+                task = replace(task, clip=task.clip.snapshot())
+                known = [listener._memo.recall(task) for listener in listeners]
+                pairs = zip(listeners, known, strict=True)
+                if all(fields.keys() >= {*FACTS, *listener._memo.wanted(task)} for listener, fields in pairs):
+                    return _Entry(task, known)
             audio = prepare_samples(*task.clip.read(), raw and self._protocol.trim, raw and self._protocol.peak)
-            return _Ready(task, audio)
         except ClipError as error:
-            return Heard(failure=error.reason)
+            return _Entry(task, [{"failure": error.reason}] * len(listeners))
+        return _Entry(task, known, audio)
 
-    def _hear_batch(self, batch: Sequence[_Ready | Heard]) -> list[Heard]:
-        from msbench.models.devices import inference
+    def _hear_batch(self, batch: Sequence[_Entry], place: int, cache: bool) -> list[Heard]:
+        ready = {index: entry.audio for index, entry in enumerate(batch) if entry.audio}
+        new = {index: _facts(audio) for index, audio in ready.items()}
+        for name, measure in (("transcript", self._transcribe), ("embedding", self._embed), ("mos", self._rate)):
+            open_ = [i for i in ready if name in self._memo.wanted(batch[i].task) and name not in batch[i].known[place]]
+            values = measure([(ready[i], batch[i].task) for i in open_]) if open_ else []
+            for index, value in zip(open_, values, strict=True):
+                new[index][name] = value
+        if cache:
+            self._memo.store((batch[index].task, fields) for index, fields in new.items())
+        return [Heard(**entry.known[place] | new.get(index, {})) for index, entry in enumerate(batch)]
 
-        ready = {place: entry for place, entry in enumerate(batch) if isinstance(entry, _Ready)}
-        to_embed = {place: entry.audio.trimmed for place, entry in ready.items() if entry.task.embed}
-        to_rate = {place: entry.audio.whole for place, entry in ready.items() if entry.task.rate}
-        with inference(self.device):
-            transcripts = self._transcribe(ready)
-            embeddings = _each(self.encoder.embed, to_embed) if self.encoder else {}
-            ratings = _each(self.mos.predict, to_rate) if self.mos else {}
-        return [
-            entry
-            if isinstance(entry, Heard)
-            else Heard(
-                has_speech=bool(entry.audio.speech),
-                duration=len(entry.audio.whole) / RATE,
-                trimmed_s=(len(entry.audio.whole) - len(entry.audio.trimmed)) / RATE,
-                transcript=transcripts.get(place),
-                embedding=embeddings.get(place),
-                mos=ratings.get(place),
-            )
-            for place, entry in enumerate(batch)
-        ]
-
-    def _transcribe(self, ready: dict[int, _Ready]) -> dict[int, str]:
-        if self.asr is None:
-            return {}
-        longest = getattr(self.asr, "window_seconds", WINDOW_SECONDS)
+    def _transcribe(self, clips: Sequence[tuple[Prepared, Task]]) -> list[Any]:
+        asr = self.asr
+        assert asr
+        longest = getattr(asr, "window_seconds", WINDOW_SECONDS)
         longest = min(longest, self._protocol.decoding.window_seconds or longest)
-        pieces = {place: windows(e.audio, longest) for place, e in ready.items() if e.task.text is not None}
-        clips = [window for own in pieces.values() for window in own]
-        drafts = [ready[place].task.text or "" for place, own in pieces.items() for _ in own]
-        texts = iter(self.asr.transcribe(clips, drafts))
-        return {place: " ".join(islice(texts, len(own))).strip() for place, own in pieces.items()}
+        pieces = [[(window, task.text) for window in windows(audio, longest)] for audio, task in clips]
+        every = [piece for own in pieces for piece in own]
+        texts = iter(asr.run(lambda batch: asr.transcribe(*map(list, zip(*batch, strict=True))), every))
+        return [" ".join(islice(texts, len(own))).strip() for own in pieces]
+
+    def _embed(self, clips: Sequence[tuple[Prepared, Task]]) -> list[Any]:
+        assert self.encoder
+        return self.encoder.run(self.encoder.embed, [audio.trimmed for audio, _ in clips])
+
+    def _rate(self, clips: Sequence[tuple[Prepared, Task]]) -> list[Any]:
+        assert self.mos
+        return self.mos.run(self.mos.predict, [audio.whole for audio, _ in clips])
 
 
-def _each(model: Callable[[list[A]], list[B]], inputs: dict[int, A]) -> dict[int, B]:
-    return dict(zip(inputs, model(list(inputs.values())), strict=True)) if inputs else {}
+def _batches(entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:
+    batch: list[_Entry] = []
+    samples = 0
+    for entry in entries:
+        batch.append(entry)
+        samples += len(entry.audio.whole) if entry.audio else 0
+        if len(batch) == BATCH or samples > _BATCH_SAMPLES:
+            yield batch
+            batch, samples = [], 0
+    yield batch
 
 
-@contextmanager
-def _naming_alternatives(choice: Choice) -> Iterator[None]:
-    try:
-        yield
-    except ModelError as error:
-        raise choice.error(str(error)) from error
+def _facts(audio: Prepared) -> Fields:
+    whole, trimmed = len(audio.whole), len(audio.trimmed)
+    return dict(zip(FACTS, (bool(audio.speech), whole / RATE, (whole - trimmed) / RATE), strict=True))

@@ -28,10 +28,10 @@ class Run:
         headline = self.summary["headline"]
         return f"Run({self.summary['name']!r}, n={self.summary['n']}, {headline}={self.summary[headline]})"
 
-    def scalars(self) -> dict[str, float]:
+    def scalars(self, prefix: str = "") -> dict[str, float]:
         """The summary's numbers, as a logger takes them."""
         numbers = {key: value for key, value in self.summary.items() if isinstance(value, int | float)}
-        return {key: value for key, value in numbers.items() if key != "format_version"}
+        return {prefix + key: value for key, value in numbers.items() if key != "format_version"}
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the run, in place of an earlier one. Killed at any point, the folder opens as one of the two."""

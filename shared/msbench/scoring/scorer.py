@@ -7,7 +7,7 @@ import pandas as pd
 
 from msbench import normalize
 from msbench.audio import Clip
-from msbench.audio.clips import as_clip
+from msbench.audio.clips import as_clip, unpadded
 from msbench.errors import InputError
 from msbench.items import Item, checked_text
 from msbench.languages import Language, get_language
@@ -20,12 +20,14 @@ from msbench.scoring.references import References
 
 DEFAULT = "default"
 
+_RECENT_PROMPTS = 4096
+
 
 class Scorer:
     """A model is `name`, `name:checkpoint` or an object. `None` skips its measure and `"default"` is the protocol's.
 
     With `cache`, what is measured of prompts and other references is also kept on disk. `hosted` may give Scribe
-    its `workers` and `timeout`.
+    its `workers` and `timeout`. With `lazy`, a model that was used before loads only once a clip needs it.
     """
 
     def __init__(
@@ -39,6 +41,7 @@ class Scorer:
         device: str | None = None,
         cache: bool = False,
         hosted: Mapping[str, Any] | None = None,
+        lazy: bool = False,
     ) -> None:
         self.language = get_language(lang)
         self.protocol = get_protocol(protocol)
@@ -47,10 +50,10 @@ class Scorer:
         if not any(choices):
             raise InputError("Nothing to measure: choose a model for --asr or --mos, or for --encoder with prompts.")
         self.listener = Listener(
-            self.language, self.protocol, [choice for choice in choices if choice], device, hosted or {}
+            self.language, self.protocol, [choice for choice in choices if choice], device, hosted or {}, lazy
         )
-        settings = f"{self.language.code}|{self.protocol.audio_steps}|{self.protocol.decoding}"
-        self.references = References(self.listener, settings, cache)
+        self.references = References(self.listener, cache)
+        self._recent_prompts = References(self.listener, cache)
 
     @property
     def signature(self) -> Signature:
@@ -75,21 +78,34 @@ class Scorer:
         prompts: Sequence[Any] | None = None,
         *,
         sampling_rate: int | None = None,
+        lengths: Sequence[int] | None = None,
+        prompt_lengths: Sequence[int] | None = None,
     ) -> pd.DataFrame:
-        """A row for each clip, in order. `sampling_rate` is that of the bare arrays among `wavs` and `prompts`."""
-        check_lengths(wavs=wavs, texts=texts, prompts=prompts)
-        voices = [None if prompt is None else as_clip(prompt, sampling_rate) for prompt in or_nones(prompts, len(wavs))]
+        """A row for each clip, in order. `sampling_rate` is that of the bare arrays among `wavs` and `prompts`.
+
+        Either may be a padded batch, with its lengths in samples.
+        """
+        check_lengths(wavs=wavs, texts=texts, prompts=prompts, lengths=lengths, prompt_lengths=prompt_lengths)
+        given = unpadded(or_nones(prompts, len(wavs)), prompt_lengths)
+        voices = [None if prompt is None else as_clip(prompt, sampling_rate) for prompt in given]
         items = [
             Item(str(index), checked_text(text, f"Text {index}"), self.language.code, prompt_audio=voice)
             for index, (text, voice) in enumerate(zip(texts, voices, strict=True))
         ]
-        self.references.measure(Task(voice, embed=True) for voice in voices if voice)
-        return self.rows(items, list(self.hear((as_clip(wav, sampling_rate) for wav in wavs), items)))
+        self._recent_prompts.forget(keep=_RECENT_PROMPTS)
+        self._recent_prompts.measure(Task(voice, embed=True) for voice in voices if voice)
+        heard = list(self.hear((as_clip(wav, sampling_rate) for wav in unpadded(wavs, lengths)), items))
+        return self.rows(items, heard, self._recent_prompts)
+
+    def release(self) -> None:
+        """Give the models' memory back. They load again when they are next needed."""
+        for model in self.listener.models:
+            model.release()
 
     def hear(self, outputs: Iterable[Clip], items: Iterable[Item]) -> Iterator[Heard]:
         return self.listener.hear(output_tasks(outputs, items))
 
-    def rows(self, items: Sequence[Item], heard: Sequence[Heard]) -> pd.DataFrame:
+    def rows(self, items: Sequence[Item], heard: Sequence[Heard], references: References | None = None) -> pd.DataFrame:
         """The items' references must have been measured."""
         texts = [item.text for item in items]
         table = {"utt": [item.utt for item in items], "speaker_id": [item.voice for item in items], "text": texts}
@@ -98,7 +114,7 @@ class Scorer:
             table |= columns.word_columns(texts, heard, self.language, self.protocol)
         measures = {}
         if self.listener.encoder:
-            embeddings = self.references.embeddings
+            embeddings = (references or self.references).embeddings
             measures["sim"] = columns.sim_column(heard, embeddings(i.prompt_audio for i in items), self.protocol)
             measures["sim_gt"] = columns.sim_column(heard, embeddings(i.own_recording for i in items), self.protocol)
         if self.listener.mos:

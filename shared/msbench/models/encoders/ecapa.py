@@ -13,9 +13,10 @@ import torch
 
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
+from msbench.models.identity import file_digest, hub_file
 from msbench.models.interfaces import Request
 from msbench.models.pieces import mean_embedding
-from msbench.models.weights import explained, file_digest, hub_file, missing_extra, own_file
+from msbench.models.weights import explained, missing_extra, own_file
 from msbench.similarity import Embedding
 
 _REPOSITORY, _COMMIT = "speechbrain/spkrec-ecapa-voxceleb", "0f99f2d0ebe89ac095bcc5903c4dd8f72b367286"

@@ -9,8 +9,9 @@ from transformers.audio_utils import mel_filter_bank
 
 from msbench.audio import RATE
 from msbench.audio.samples import Samples
+from msbench.models.identity import file_digest
 from msbench.models.interfaces import Request
-from msbench.models.weights import explained, file_digest, packaged_file
+from msbench.models.weights import explained, packaged_file
 from msbench.similarity import Embedding
 
 _FFT, _HOP, _BANDS, _WIDTH = 400, 160, 40, 256

@@ -12,9 +12,10 @@ from transformers import WavLMModel
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
 from msbench.models.fairseq import build_backbone, under
+from msbench.models.identity import file_digest
 from msbench.models.interfaces import Request
 from msbench.models.pieces import mean_embedding
-from msbench.models.weights import explained, file_digest, own_file
+from msbench.models.weights import explained, own_file
 from msbench.similarity import Embedding
 
 # Microsoft publishes the file on Google Drive only. This is a third party's copy, so its digest is checked.

@@ -13,8 +13,9 @@ from torch.nn.functional import conv2d, max_pool2d
 
 from msbench.audio import RATE
 from msbench.audio.samples import Samples
+from msbench.models.identity import file_digest
 from msbench.models.interfaces import Request
-from msbench.models.weights import explained, file_digest, missing_extra, packaged_file
+from msbench.models.weights import explained, missing_extra, packaged_file
 
 _FRAME, _HOP = 320, 160
 _SECOND = RATE // _HOP  # in frames

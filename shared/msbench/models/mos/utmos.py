@@ -10,9 +10,10 @@ from transformers import Wav2Vec2Model
 
 from msbench.audio.samples import Samples
 from msbench.models.fairseq import build_backbone, under
+from msbench.models.identity import file_digest
 from msbench.models.interfaces import Request
 from msbench.models.pieces import pieces
-from msbench.models.weights import explained, file_digest, own_file
+from msbench.models.weights import explained, own_file
 
 _FILE = "utmos22_strong_step7459_v1.pt"
 _URL = f"https://github.com/tarepan/SpeechMOS/releases/download/v1.0.0/{_FILE}"

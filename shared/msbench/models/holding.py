@@ -1,0 +1,125 @@
+"""Models that are loaded when they are needed, and can be let go of in between."""
+
+import gc
+import os
+import platform
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from msbench import __version__
+from msbench.errors import ModelError
+from msbench.languages import Language
+from msbench.models import Choice, identity
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+
+class Held:
+    """Stands for a model: whatever is asked of it beyond `id` and `precision` loads it."""
+
+    id = precision = ""
+
+    def __init__(self, choice: Choice, language: Language, device: str | None, options: dict[str, Any]) -> None:
+        self.choice, self._language, self._asked_device, self._options = choice, language, device, options
+        self._model: Any = None
+        self._sources: list[Any] = []
+        self._at_once = sys.maxsize
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._model or self.load(self.create()), name)
+
+    @cached_property
+    def device(self) -> str:
+        from msbench.models.devices import choose_device
+
+        return choose_device(self._asked_device)
+
+    def create(self) -> Any:
+        with self._preparing():
+            return self.choice.create(self._language, self.device, **self._options)
+
+    def load(self, model: Any) -> Any:
+        with self._preparing():
+            model.load()
+        if self.id and (self.id, self.precision) != (model.id, model.precision):
+            was, now = f"{self.id} in {self.precision}", f"{model.id} in {model.precision}"
+            identity.remember(self._key, (model.id, model.precision), self._sources)
+            raise ModelError(f"The model was {was}, and is now {now}. Start again, so that no result mixes the two.")
+        self.id, self.precision, self._model = model.id, model.precision, model
+        return model
+
+    def recall(self) -> bool:
+        """Whether it is known without being loaded. Only msbench's own models tell what they are made from."""
+        known = self.choice.is_built_in and identity.recall(self._key)
+        if known:
+            self.id, self.precision = known
+        return bool(known)
+
+    def remember(self) -> None:
+        identity.remember(self._key, (self.id, self.precision), self._sources)
+
+    def release(self) -> None:
+        """A user's own object stays as it is."""
+        if self._model is not None and not self.choice.own:
+            from msbench.models.devices import free_memory
+
+            self._model = None
+            gc.collect()
+            free_memory(self.device)
+
+    def run(self, call: Callable[[Sequence[A]], list[B]], inputs: Sequence[A]) -> list[B]:
+        """`call` on all the inputs, in smaller and smaller batches if the device runs out of memory."""
+        answers: list[B] = []
+        while len(answers) < len(inputs):
+            from msbench.models.devices import free_memory, inference
+
+            batch = inputs[len(answers) :][: self._at_once]
+            try:
+                with inference(self.device):
+                    answers += call(batch)
+                continue
+            except RuntimeError as error:
+                if "out of memory" not in str(error):  # CUDA has a class for this, and MPS has none
+                    raise
+            free_memory(self.device)  # out here, where the traceback no longer holds the tensors
+            if len(batch) == 1:
+                raise ModelError(
+                    f"{self.id} has no room for even one clip on {self.device}. Free some, or use the CPU."
+                )
+            self._at_once = len(batch) // 2
+        return answers
+
+    @property
+    def _key(self) -> str:
+        checkpoint = Path(self.choice.checkpoint or "?").expanduser()
+        source = checkpoint.resolve() if checkpoint.exists() else self.choice.checkpoint
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES")  # with the machine, it decides the device and the precision
+        where = [platform.node(), sys.prefix, visible, self._asked_device]
+        return f"{__version__}|identity|{self.choice.kind}|{self.choice.name}|{source}|{self._language.code}|{where}"
+
+    @contextmanager
+    def _preparing(self) -> Iterator[None]:
+        from msbench.models.devices import inference
+
+        try:
+            with inference(self.device), identity.noting(self._sources):
+                yield
+        except ModelError as error:
+            raise self.choice.error(str(error)) from error
+
+
+def load_all(models: Sequence[Held], lazily: bool) -> None:
+    """All are checked before any weights are fetched, and the recogniser's, the largest, come last."""
+    unknown = [model for model in models if not (lazily and model.recall())]
+    created = [(model, model.create()) for model in unknown]
+    for model, made in sorted(created, key=lambda pair: pair[0].choice.kind == "asr"):
+        model.load(made)
+        if lazily:
+            model.remember()
