@@ -251,6 +251,7 @@ import os, sys, torch
 from msbench.languages import get_language
 from msbench.models import Choice
 Choice.parse("encoder", {f"ecapa:{folders['ecapa']}"!r}).create(get_language("en"), "cpu").load()
+assert torch.utils.data.dataloader._BaseDataLoaderIter._reset.__module__.startswith("torch")
 files = [getattr(module, "__file__", None) for module in list(sys.modules.values())]
 print(torch.get_float32_matmul_precision(), "SB_DISABLE_QUIRKS" in os.environ)
 """

@@ -116,4 +116,5 @@ def test_a_folder_for_each_language(cli, tmp_path):
         summary = msbench.Run.load(tmp_path / "runs" / lang).summary
         assert (summary["name"], summary["lang"], summary["n"], summary["n_failed"]) == ("mine", lang, 6, failed)
         assert re.search(rf"{lang} +6 +{summary['sim']:.3f}.*\n.*6 speakers.*\n +{failed} failed", done.stdout)
+    assert "en-US: 1 of 6 outputs failed (1 missing)" in done.stdout
     assert list(json.loads(cli("score", tmp_path / "mine", *options, "--json").stdout)) == ["en-US", "es-MX"]

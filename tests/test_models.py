@@ -143,7 +143,7 @@ def test_the_best_device_is_chosen(monkeypatch, cuda, mps, expected):
     monkeypatch.setattr("msbench.models.mos.dnsmos.Dnsmos.load", lambda self: None)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert only(mos="dnsmos").listener.device == expected
+    assert only(mos="dnsmos").listener.mos.device == expected
 
 
 @pytest.mark.skipif(not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="needs a GPU")

@@ -105,6 +105,11 @@ def print_languages(summaries: Mapping[str, Summary], console: Console) -> None:
         size = Text.assemble(f"{summary['n']:,}\n{_count(summary['n_speakers'], 'speaker')}\n", failed)
         table.add_row(Text(lang, "bold"), size, *(_cell(line, summary) for line in shown))
     console.print(table)
+    notes = Table.grid(padding=(0, 1))
+    for note in dict.fromkeys(note for summary in summaries.values() for note in summary["notes"]):
+        langs = [lang for lang, summary in summaries.items() if note in summary["notes"]]
+        notes.add_row("•", Text(note if len(langs) == len(summaries) else f"{', '.join(langs)}: {note}"))
+    console.print(notes)
     for summary in summaries.values():
         console.print(Text(summary["signature"], "dim"), soft_wrap=True)
 

@@ -71,10 +71,14 @@ class Ecapa:
 def _import_speechbrain() -> None:
     """Without what the import would do to the rest of the process, such as switching every matmul to TF32."""
     users_own = _QUIRKS in os.environ
+    iterator = torch.utils.data.dataloader._BaseDataLoaderIter
+    unpatched = {name: getattr(iterator, name) for name in ("__init__", "_reset")}
     os.environ.setdefault(_QUIRKS, "allow_tf32,disable_jit_profiling,disable_cudnn_benchmarking")
     try:
         import_module("speechbrain")
     finally:
+        for name, method in unpatched.items():  # it patches every DataLoader, for its own trainer's checkpoints
+            setattr(iterator, name, method)
         if not users_own:
             del os.environ[_QUIRKS]
     # Its placeholders for renamed modules raise ImportError at any tool that asks each module for its file.
