@@ -82,18 +82,18 @@ class RowMetric(evaluate.Metric, ABC, Generic[Row]):  # type: ignore[misc]
         """Score what was added, with any examples given here, and start afresh. An error loses nothing."""
         team, before = Team.find(*self._joining), (list(self._rows), list(self._ids), self._options)
 
-        def own_rows() -> list[tuple[str | None, Row]]:
+        def own_rows() -> tuple[list[str | None], list[Row]]:
             self._check_keywords(keywords, _FAMILY_KEYWORDS)
             if any(keywords.get(name) is not None for name in self._feature_names()):
                 self.add_batch(**keywords)
-            return list(zip(self._ids, self._rows, strict=True))
+            return self._ids, self._rows
 
         try:
             parts = team.gather(own_rows)
-            if not any(parts):
+            if not any(rows for _, rows in parts):
                 raise InputError(f"Nothing to compute. Give `{'` and `'.join(self.required)}`, or add examples first.")
             # A rank that has rows has the options and the model too, so it sums up for all.
-            first = next(rank for rank, part in enumerate(parts) if part)
+            first = next(rank for rank, (_, rows) in enumerate(parts) if rows)
             results = team.gather(
                 lambda: self._summarise(_once(parts), self._with(keywords)) if team.rank == first else {}
             )
@@ -151,9 +151,10 @@ def label(speaker: Any) -> str | None:
     return None if speaker is None or speaker is pd.NA or speaker != speaker or speaker == "" else str(speaker)
 
 
-def _once(parts: Sequence[Sequence[tuple[str | None, Row]]]) -> list[Row]:
+def _once(parts: Sequence[tuple[list[str | None], list[Row]]]) -> list[Row]:
     """Every rank's rows. Of those with the same id, which a sampler repeats to fill a batch, the first counts."""
-    rows: dict[object, Row] = {}
-    for place, (own_id, row) in enumerate(entry for part in parts for entry in part):
-        rows.setdefault(place if own_id is None else own_id, row)
-    return list(rows.values())
+    kept: dict[object, Row] = {}
+    for ids, rows in parts:
+        for own_id, row in zip(ids, rows, strict=True):
+            kept.setdefault(len(kept) if own_id is None else own_id, row)
+    return list(kept.values())
