@@ -48,7 +48,8 @@ def test_very_short_and_very_long_clips(both):
     assert not rows["failed"].any()
 
 
-def test_the_defaults_are_fetched_and_the_mirror_is_not_trusted(folder, monkeypatch):
+def test_the_defaults_are_fetched_and_the_mirror_is_not_trusted(folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("MSBENCH_CACHE", str(tmp_path))
     file = folder / "wavlm_large_finetune.pth"
     monkeypatch.setenv("TORCH_HOME", str(folder.parents[1]))
     monkeypatch.setattr(wavlm_ft, "hf_hub_download", lambda repository, name: folder / name)

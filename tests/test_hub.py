@@ -41,6 +41,7 @@ def online(hub, python, tmp_path):
         "HF_HUB_DISABLE_XET": "1",
         "HF_TOKEN": TOKEN,
         "HF_HUB_OFFLINE": "0",
+        "MSBENCH_CACHE": str(tmp_path / "cache"),
     }
 
     def run(*arguments, **changes):
