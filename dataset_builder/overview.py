@@ -10,7 +10,8 @@ import pandas as pd
 from msbench.formats.pack import read_rows
 from msbench.formats.pack_layout import build_record, item_tables, measurement_settings, read_settings
 from msbench.languages import get_language
-from msbench_builder.rules import DOUBTFUL_ANCHOR, ENOUGH_SPEAKERS
+from msbench.scoring.summary import FEW_SPEAKERS
+from msbench_builder.rules import DOUBTFUL_ANCHOR
 
 Facts = dict[str, Any]
 
@@ -42,10 +43,8 @@ class Overview:
     def faults(self) -> list[str]:
         """Why it is not fit to measure with."""
         faults = [*self._error_rate_faults(), *self._similarity_faults()]
-        if self.n_speakers < ENOUGH_SPEAKERS:
-            faults.insert(
-                0, f"Too few speakers: {self.n_speakers}, where intervals need {ENOUGH_SPEAKERS} to be of use."
-            )
+        if self.n_speakers < FEW_SPEAKERS:
+            faults.insert(0, f"Too few speakers: {self.n_speakers}, where intervals need {FEW_SPEAKERS} to be of use.")
         return faults
 
     @property

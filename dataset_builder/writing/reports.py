@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from msbench.report.markup import Table, csv, markdown, plain
+from msbench.scoring.summary import FEW_SPEAKERS
 from msbench_builder.overview import Overview
-from msbench_builder.rules import ENOUGH_SPEAKERS, LENGTH_BINS
+from msbench_builder.rules import LENGTH_BINS
 from msbench_builder.schema import QC, QC_PREFIXES
 from msbench_builder.writing.tables import write_text
 
@@ -83,7 +84,7 @@ def anchor_sections(languages: Sequence[Overview], heading: str) -> str:
     sections = {"Intelligibility": words, "Similarity": voices, "Naturalness": ratings}
     key = (
         "An anchor is what real recordings score, and the floor what two different speakers score. Intervals are 95 % "
-        f"over speakers; † marks fewer than {ENOUGH_SPEAKERS}. Languages and models do not compare with each other."
+        f"over speakers; † marks fewer than {FEW_SPEAKERS}. Languages and models do not compare with each other."
     )
     return "\n\n".join(
         [key, *(f"{heading} {title}\n\n{markdown(table)}" for title, table in sections.items() if table)]
@@ -96,7 +97,7 @@ def with_interval(score: Mapping[str, Any], pattern: str) -> str:
 
 
 def _size(score: Mapping[str, Any]) -> dict[str, Any]:
-    return {"rows": score["n"], "speakers": f"{score['n_speakers']:,}" + " †" * (score["n_speakers"] < ENOUGH_SPEAKERS)}
+    return {"rows": score["n"], "speakers": f"{score['n_speakers']:,}" + " †" * (score["n_speakers"] < FEW_SPEAKERS)}
 
 
 def _anchor_values(languages: Sequence[Overview]) -> Table:
