@@ -55,8 +55,8 @@ class ScoringMetric(RowMetric[Example[Detail]], ABC):
         wanted = (*self._settings(options).values(), options["device"])
         if self._loaded is None or self._loaded[0] != wanted:
             self._loaded = None  # free the last model before the next loads
-            models: Options = dict.fromkeys(["asr", "encoder", "mos"]) | {self.model_option: options[self.model_option]}
-            scorer = Scorer(options["lang"], protocol=options["protocol"], device=options["device"], **models)
+            models: Options = dict.fromkeys(["asr", "encoder", "mos"])
+            scorer = Scorer(**models | self._settings(options), device=options["device"])
             self._loaded = (wanted, scorer)
         return self._loaded[1]
 
@@ -71,6 +71,7 @@ class ScoringMetric(RowMetric[Example[Detail]], ABC):
             "lang": get_language(options["lang"]).code,
             "protocol": get_protocol(options["protocol"]),
             self.model_option: options[self.model_option],
+            "fast": options.get("fast", False),
         }
 
     def _check_change(self, options: Options) -> None:

@@ -21,7 +21,7 @@ class CorpusWer(ScoringMetric[str]):
 
     required: ClassVar = {"predictions": "string", "references": "string"}
     optional: ClassVar = {"speakers": "string"}
-    defaults: ClassVar = {**SHARED_DEFAULTS, "asr": "default"}
+    defaults: ClassVar = {**SHARED_DEFAULTS, "asr": "default", "fast": False}
     group = "wer"
     model_option = "asr"
 

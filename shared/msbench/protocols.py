@@ -16,6 +16,8 @@ class Decoding:
     repetition_penalty: float | None = None  # Whisper's
     window_seconds: int | None = None  # longer clips are cut at pauses
     seed: int | None = None  # Scribe's
+    fast: bool = False  # Whisper's approximate path
+    spelt: bool = False  # Whisper may write no digit or symbol, and so spells what it hears
 
     def __post_init__(self) -> None:
         if self.repetition_penalty is not None and not self.repetition_penalty > 0:
@@ -24,7 +26,8 @@ class Decoding:
             raise InputError(f"A window must last 3 s or more; got {self.window_seconds}.")
 
     def __str__(self) -> str:
-        return ",".join(f"{name}:{value}" for name, value in vars(self).items() if value is not None)
+        chosen = {name: value for name, value in vars(self).items() if value is not None and value is not False}
+        return ",".join(f"{name}:{json.dumps(value)}" for name, value in chosen.items())
 
     @classmethod
     def parse(cls, text: str | None) -> "Decoding":

@@ -27,6 +27,9 @@ def score(
         option("Models", "MODEL", "wavlm_ft (default), wavlm_sv, ecapa, ge2e or none. Repeat for several."),
     ] = None,
     mos: Annotated[str, option("Models", "MODEL", "Naturalness: utmos (default), dnsmos or none.")] = "default",
+    fast: Annotated[
+        bool, option("Models", None, "Whisper's approximate path: several times faster.", "--fast")
+    ] = False,
     device: Device = None,
     no_cache: NoCache = False,
     protocol: Annotated[str | None, option("Result", "NAME", "default, msbench-v2 or nepali.")] = None,
@@ -52,6 +55,7 @@ def score(
         "asr": asr or "default",
         "encoder": encoder or "default",
         "mos": mos,
+        "fast": fast,
         "device": device,
         "protocol": protocol,
         "cluster": cluster,

@@ -47,6 +47,7 @@ class Evaluator:
         asr: ModelSpec | Sequence[ModelSpec] = DEFAULT,
         encoder: ModelSpec | Sequence[ModelSpec] = DEFAULT,
         mos: ModelSpec = DEFAULT,
+        fast: bool = False,
         device: str | None = None,
         limit: int | None = None,
         cache: bool = True,
@@ -66,6 +67,7 @@ class Evaluator:
         self.items = self._team.share(self._chosen, even)
         self._by_utt = {item.utt: item for item in self._chosen}
         self._name, self._cluster, self._cache = name, checked_cluster(cluster), cache
+        self._fast = fast
         self._progress = progress and self._team.rank == 0
         check_recordings(self._benchmark, self._chosen, self._progress, cache)
         self._has_prompts = any(item.prompt_audio for item in self._chosen)
@@ -80,7 +82,13 @@ class Evaluator:
         def scorer(**models: Any) -> Scorer:
             chosen = dict.fromkeys(["asr", "encoder", "mos"]) | models
             return Scorer(
-                self._benchmark.lang, protocol=self._protocol, device=device, cache=cache, lazy=lazy, **chosen
+                self._benchmark.lang,
+                protocol=self._protocol,
+                fast=fast,
+                device=device,
+                cache=cache,
+                lazy=lazy,
+                **chosen,
             )
 
         self.scorer = scorer(mos=mos, **{kind: next(iter(named.values()), None) for kind, named in specs.items()})
@@ -222,6 +230,8 @@ class Evaluator:
             which = "The items have" if unlabelled == len(self._chosen) else f"{unlabelled} items have"
             stand_in = "distinct prompt" if self._has_prompts else "item"
             yield f"{which} no speaker label, so each {stand_in} counts as a speaker."
+        if self._fast and not any(scorer.protocol.decoding.fast for scorer in self._scorers):
+            yield "--fast changed nothing: only Whisper has a fast path."
         if not listener.asr:
             yield "No WER or CER: no recogniser was chosen."
         if not listener.encoder:

@@ -15,6 +15,7 @@ class Task:
     text: str | None = None  # what the clip should say; None asks for no transcript
     embed: bool = False
     rate: bool = False
+    windows: bool = False  # also embed each stretch of the speech
 
     @property
     def content(self) -> str:
@@ -32,8 +33,11 @@ class Heard:
     has_speech: bool = True
     duration: float = math.nan
     trimmed_s: float = math.nan
+    speech_s: float = math.nan  # without the pauses
+    clipped: float = math.nan  # the share of the samples, as they came, that lie flat at the peak
     transcript: str | None = None
     embedding: Embedding | None = None
+    window_embeddings: Embedding | None = None  # a row for each stretch, in order
     mos: float | None = None
 
     @property

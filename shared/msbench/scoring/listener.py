@@ -1,12 +1,15 @@
 """Clips through the models, in a stream: each is decoded and prepared once, whatever is measured, and then dropped."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from msbench.audio import RATE, ClipError
+from msbench.audio.clipping import clipped_share
 from msbench.audio.preparation import WINDOW_SECONDS, Prepared, prepare_samples, windows
 from msbench.languages import Language
 from msbench.models import Choice
@@ -17,7 +20,8 @@ from msbench.scoring.memo import FACTS, Fields, Memo
 from msbench.threads import map_ahead
 
 _BATCH_SAMPLES = 8 * 60 * RATE
-_FIELDS = {"asr": "transcript", "encoder": "embedding", "mos": "mos"}
+_STRETCH = 10 * RATE
+_FIELDS = {"asr": ["transcript"], "encoder": ["embedding", "window_embeddings"], "mos": ["mos"]}
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class _Entry:
     task: Task
     known: Sequence[Fields]  # to each listener
     audio: Prepared | None = None  # None if the clip has failed, or nothing is left to measure
+    facts: Fields = field(default_factory=dict)
 
 
 class Listener:
@@ -44,7 +49,7 @@ class Listener:
         self.asr, self.encoder, self.mos = held.get("asr"), held.get("encoder"), held.get("mos")
         self.models = list(held.values())
         load_all(self.models, lazy)
-        named = {_FIELDS[kind]: f"{model.id}|{model.precision}" for kind, model in held.items()}
+        named = {name: f"{model.id}|{model.precision}" for kind, model in held.items() for name in _FIELDS[kind]}
         self._memo = Memo(f"{language.code}|{protocol.audio_steps}|{protocol.decoding}", named)
 
     def hear(self, tasks: Iterable[Task], cache: bool = False) -> Iterator[Heard]:
@@ -69,15 +74,17 @@ class Listener:
                 pairs = zip(listeners, known, strict=True)
                 if all(fields.keys() >= {*FACTS, *listener._memo.wanted(task)} for listener, fields in pairs):
                     return _Entry(task, known)
-            audio = prepare_samples(*task.clip.read(), raw and self._protocol.trim, raw and self._protocol.peak)
+            samples, rate = task.clip.read()
+            audio = prepare_samples(samples, rate, raw and self._protocol.trim, raw and self._protocol.peak)
         except ClipError as error:
             return _Entry(task, [{"failure": error.reason}] * len(listeners))
-        return _Entry(task, known, audio)
+        return _Entry(task, known, audio, _facts(audio, clipped_share(samples)))
 
     def _hear_batch(self, batch: Sequence[_Entry], place: int, cache: bool) -> list[Heard]:
         ready = {index: entry.audio for index, entry in enumerate(batch) if entry.audio}
-        new = {index: _facts(audio) for index, audio in ready.items()}
-        for name, measure in (("transcript", self._transcribe), ("embedding", self._embed), ("mos", self._rate)):
+        new = {index: dict(batch[index].facts) for index in ready}
+        measures = {"transcript": self._transcribe, "embedding": self._embed, "mos": self._rate}
+        for name, measure in (measures | {"window_embeddings": self._embed_stretches}).items():
             open_ = [i for i in ready if name in self._memo.wanted(batch[i].task) and name not in batch[i].known[place]]
             values = measure([(ready[i], batch[i].task) for i in open_]) if open_ else []
             for index, value in zip(open_, values, strict=True):
@@ -100,6 +107,16 @@ class Listener:
         assert self.encoder
         return self.encoder.run(self.encoder.embed, [audio.trimmed for audio, _ in clips])
 
+    def _embed_stretches(self, clips: Sequence[tuple[Prepared, Task]]) -> list[Any]:
+        """Equal stretches of about ten seconds, without the pauses: at least two, unless there is hardly any speech."""
+        assert self.encoder
+        embeddings = []
+        for audio, _ in clips:
+            speech = np.concatenate([audio.trimmed[first:last] for first, last in audio.speech] or [audio.trimmed])
+            stretches = np.array_split(speech, max(2, round(len(speech) / _STRETCH)) if len(speech) > RATE else 1)
+            embeddings.append(np.stack(self.encoder.run(self.encoder.embed, stretches)))
+        return embeddings
+
     def _rate(self, clips: Sequence[tuple[Prepared, Task]]) -> list[Any]:
         assert self.mos
         return self.mos.run(self.mos.predict, [audio.whole for audio, _ in clips])
@@ -117,6 +134,8 @@ def _batches(entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:
     yield batch
 
 
-def _facts(audio: Prepared) -> Fields:
+def _facts(audio: Prepared, clipped: float) -> Fields:
     whole, trimmed = len(audio.whole), len(audio.trimmed)
-    return dict(zip(FACTS, (bool(audio.speech), whole / RATE, (whole - trimmed) / RATE), strict=True))
+    speech = sum(last - first for first, last in audio.speech)
+    seconds = (whole / RATE, (whole - trimmed) / RATE, speech / RATE)
+    return dict(zip(FACTS, (bool(audio.speech), *seconds, clipped), strict=True))

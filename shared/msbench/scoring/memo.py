@@ -1,5 +1,6 @@
 """What a listener has heard before, on disk under the audio's content, the model and the settings."""
 
+import io
 import json
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -12,7 +13,8 @@ from msbench.scoring.heard import Task
 
 Fields = dict[str, Any]  # of `Heard`
 
-FACTS = ("has_speech", "duration", "trimmed_s")
+FACTS = ("has_speech", "duration", "trimmed_s", "speech_s", "clipped")
+_ARRAYS = ("embedding", "window_embeddings")
 
 
 class Memo:
@@ -26,6 +28,7 @@ class Memo:
     def wanted(self, task: Task) -> list[str]:
         """The fields that a model must fill."""
         asked = {"transcript": task.text is not None, "embedding": task.embed, "mos": task.rate}
+        asked["window_embeddings"] = task.windows
         return [name for name in self._prefixes if asked.get(name)]
 
     def recall(self, task: Task) -> Fields:
@@ -33,8 +36,7 @@ class Memo:
         cache = Cache(on_disk=True)
         cache.recall(list(keys.values()))
         found: Fields = {name: cache.values[key] for name, key in keys.items() if key in cache.values}
-        if "embedding" in found:
-            found["embedding"] = np.frombuffer(found["embedding"], np.float32)
+        found |= {name: np.load(io.BytesIO(found[name])) for name in _ARRAYS if name in found}
         return dict(zip(FACTS, json.loads(found.pop("facts")), strict=True)) | found if "facts" in found else found
 
     def store(self, measured: Iterable[tuple[Task, Fields]]) -> None:
@@ -43,5 +45,11 @@ class Memo:
             own = {name: fields[name] for name in self._prefixes if name in fields}
             own["facts"] = json.dumps([fields[name] for name in FACTS])
             for name, value in own.items():
-                values[self._prefixes[name] + task.content] = value.tobytes() if name == "embedding" else value
+                values[self._prefixes[name] + task.content] = _as_bytes(value) if name in _ARRAYS else value
         Cache(on_disk=True).store(values)
+
+
+def _as_bytes(array: Any) -> bytes:
+    stream = io.BytesIO()
+    np.save(stream, array)
+    return stream.getvalue()

@@ -1,6 +1,7 @@
 """`Scorer` holds the models and turns clips into rows."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -26,8 +27,9 @@ _RECENT_PROMPTS = 4096
 class Scorer:
     """A model is `name`, `name:checkpoint` or an object. `None` skips its measure and `"default"` is the protocol's.
 
-    With `cache`, what is measured of prompts and other references is also kept on disk. `hosted` may give Scribe
-    its `workers` and `timeout`. With `lazy`, a model that was used before loads only once a clip needs it.
+    `fast` takes Whisper's approximate path. With `cache`, what is measured of prompts and other references is also
+    kept on disk. `hosted` may give Scribe its `workers` and `timeout`. With `lazy`, a model that was used before loads
+    only once a clip needs it.
     """
 
     def __init__(
@@ -38,6 +40,7 @@ class Scorer:
         asr: ModelSpec = DEFAULT,
         encoder: ModelSpec = DEFAULT,
         mos: ModelSpec = DEFAULT,
+        fast: bool = False,
         device: str | None = None,
         cache: bool = False,
         hosted: Mapping[str, Any] | None = None,
@@ -49,6 +52,8 @@ class Scorer:
         choices = [choose_model(kind, spec, self.language, self.protocol) for kind, spec in given.items()]
         if not any(choices):
             raise InputError("Nothing to measure: choose a model for --asr or --mos, or for --encoder with prompts.")
+        if fast and choices[0] and choices[0].name == "whisper":  # no other model has a fast path
+            self.protocol = replace(self.protocol, decoding=replace(self.protocol.decoding, fast=True))
         self.listener = Listener(
             self.language, self.protocol, [choice for choice in choices if choice], device, hosted or {}, lazy
         )

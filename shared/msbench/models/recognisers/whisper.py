@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import regex
 import torch
 from transformers import AutoConfig, WhisperForConditionalGeneration, WhisperProcessor
 from transformers.models.whisper.tokenization_whisper import LANGUAGES
@@ -17,12 +18,14 @@ from msbench.models.weights import Checkpoint
 _DEFAULT_CHECKPOINT = "openai/whisper-large-v3"
 _MAX_NEW_TOKENS = 200
 _MULTILINGUAL_VOCABULARY = 51_865  # the English-only models have one token fewer
+# Digits, currency and other signs. U+FFFD is what a part of a letter's bytes decodes to, and must stay.
+_UNSPOKEN = regex.compile(r"[[\p{N}\p{S}%‰&@#/\\]--\ufffd]", regex.VERSION1)
 _BATCH = 8  # large-v3 keeps 0.25 GB of keys and values for each clip, in float16
 
 
 class Whisper:
     def __init__(self, request: Request) -> None:
-        self._device, self._penalty = request.device, request.decoding.repetition_penalty
+        self._device, self._decoding = request.device, request.decoding
         code = request.language.pick(list(LANGUAGES))
         if code is None:
             raise ModelError(f"Whisper does not know {request.language.code}.")
@@ -48,10 +51,10 @@ class Whisper:
         self._rules = Rules(
             prefix=self._prefix,
             end=self._processor.tokenizer.eos_token_id,
-            never=list(settings.suppress_tokens or []),
+            never=[*(settings.suppress_tokens or []), *(self._unspoken() if self._decoding.spelt else [])],
             never_first=list(settings.begin_suppress_tokens or []),
             max_new_tokens=min(_MAX_NEW_TOKENS, self._network.config.max_target_positions - len(self._prefix)),
-            repetition_penalty=self._penalty,
+            repetition_penalty=self._decoding.repetition_penalty,
         )
 
     def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
@@ -73,6 +76,14 @@ class Whisper:
             mels = self._processor.feature_extractor(batch, sampling_rate=RATE, return_tensors="pt").input_features
             states.append(self._network.model.encoder(mels.to(self._device, self._network.dtype)).last_hidden_state)
         return torch.cat(states)
+
+    def _unspoken(self) -> list[int]:
+        """The tokens that stand for words without spelling them."""
+        tokenizer = self._processor.tokenizer
+        texts = tokenizer.batch_decode(
+            [[token] for token in range(tokenizer.eos_token_id)], clean_up_tokenization_spaces=False
+        )
+        return [token for token, text in enumerate(texts) if _UNSPOKEN.search(text)]
 
     def _tokenise(self, draft: str) -> list[int]:
         """The text as Whisper would write it: after a space, and not in capitals."""
