@@ -25,3 +25,18 @@ def word_errors(reference: Sequence[str], transcript: Sequence[str]) -> WordErro
 def character_errors(reference: str, transcript: str) -> int:
     """The edit distance in code points, a space being one."""
     return Levenshtein.distance(reference, transcript)
+
+
+class Stretch(NamedTuple):
+    """Words of the reference and what stands for them in the transcript. Either may be empty."""
+
+    written: Sequence[str]
+    heard: Sequence[str]
+
+
+def alignment(reference: Sequence[str], transcript: Sequence[str]) -> list[Stretch]:
+    """The alignment that `word_errors` counts. Where words were substituted, both sides are equally long."""
+    return [
+        Stretch(reference[step.src_start : step.src_end], transcript[step.dest_start : step.dest_end])
+        for step in Levenshtein.opcodes(reference, transcript)
+    ]

@@ -72,6 +72,12 @@ class Run:
         return cls(summary, rows)
 
 
+def runs_within(folder: Path) -> list[Path]:
+    """Where a folder is not a run itself, its subfolders that are: one for each language, for example."""
+    folder = folder.expanduser()
+    return [] if os.path.isfile(folder / _ROWS) else sorted(file.parent for file in folder.glob(f"*/{_ROWS}"))
+
+
 def check_destination(folder: Path) -> None:
     """A run may replace a run and nothing else. Asked before scoring too, so that no work is lost."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))

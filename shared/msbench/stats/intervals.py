@@ -5,14 +5,14 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from msbench.errors import InputError
 from msbench.stats.estimates import Estimate, effective_count
-from msbench.stats.statistics import RATE, SHARE, Floats
+from msbench.stats.statistics import RATE, SHARE, Bounds, Floats
 
 N_BOOT = 2000
 SEED = 20260725
@@ -35,6 +35,12 @@ class Interval:
     hi: float = math.nan
     method: str | None = None
     p_negative: float = math.nan  # meaningful for a difference
+    error: float = math.nan  # the standard error
+    degrees: float = math.nan  # of freedom, in that error
+
+    def within(self, bounds: Bounds) -> "Interval":
+        lo, hi = max(float(self.lo), bounds[0]), min(float(self.hi), bounds[1])
+        return replace(self, lo=min(lo, self.value), hi=max(hi, self.value))
 
 
 def intervals(
@@ -84,7 +90,9 @@ def _resample(n_clusters: int, n_boot: int, seed: int) -> Iterator[Floats]:
 def _percentile(estimate: Estimate, replicates: Floats, alpha: float) -> Interval:
     lo, hi = np.nanquantile(replicates, [alpha / 2, 1 - alpha / 2])
     p_negative = float(np.mean(replicates < 0) + np.mean(replicates == 0) / 2)
-    return _within_bounds(estimate, lo, hi, PERCENTILE, p_negative)
+    error = float(np.nanstd(replicates))
+    found = Interval(estimate.value, lo, hi, PERCENTILE, p_negative, error, effective_count(estimate.sizes))
+    return found.within(estimate.bounds)
 
 
 def _jackknife(estimate: Estimate, alpha: float) -> Interval:
@@ -107,8 +115,12 @@ def _jackknife(estimate: Estimate, alpha: float) -> Interval:
         lo, hi = value / factor, min(value * factor, max(1, value + t * error) if value < 1 else math.inf)
     else:
         lo, hi = value - t * error, value + t * error
-    p_negative = float(special.stdtr(degrees, -value / error) if error else (1 - np.sign(value)) / 2)
-    return _within_bounds(estimate, lo, hi, JACKKNIFE, p_negative)
+    found = Interval(value, lo, hi, JACKKNIFE, chance_below_zero(value, error, degrees), error, degrees)
+    return found.within(estimate.bounds)
+
+
+def chance_below_zero(value: float, error: float, degrees: float) -> float:
+    return float(special.stdtr(degrees, -value / error) if error else (1 - np.sign(value)) / 2)
 
 
 def _korn_graubard(share: float, variance: float, trials: float, t: float, alpha: float) -> tuple[float, float]:
@@ -119,9 +131,3 @@ def _korn_graubard(share: float, variance: float, trials: float, t: float, alpha
     lo = special.betaincinv(hits, misses + 1, alpha / 2) if hits else 0.0
     hi = special.betaincinv(hits + 1, misses, 1 - alpha / 2) if misses else 1.0
     return float(lo), float(hi)
-
-
-def _within_bounds(estimate: Estimate, lo: float, hi: float, method: str, p_negative: float) -> Interval:
-    least, most = estimate.bounds
-    value = estimate.value
-    return Interval(value, min(max(float(lo), least), value), max(min(float(hi), most), value), method, p_negative)
