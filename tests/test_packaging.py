@@ -6,6 +6,7 @@ from material import ROOT
 
 def test_the_wheel_holds_every_file_of_each_package(python, tmp_path):
     folders = {"msbench": "shared/msbench", "msbench_builder": "dataset_builder", "msbench_metrics": "metrics"}
+    folders["msbench_space"] = "spaces"
     source = shutil.copytree(
         ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build")
     )

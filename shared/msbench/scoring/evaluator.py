@@ -1,6 +1,7 @@
 """`Evaluator` adds a benchmark, anchors and intervals to a `Scorer`."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -147,6 +148,21 @@ class Evaluator:
     def reset(self) -> None:
         """Forget the outputs of this round."""
         self._waiting, self._heard = {}, {}
+
+    def fork(self, limit: int | None = None) -> "Evaluator":
+        """One with a round of its own, which shares the models and what they know of the benchmark's recordings.
+
+        `limit` narrows the items as the option of that name does. A fork's outputs never enter the cache.
+        """
+        other = copy(self)
+        other._cache = False
+        other.reset()
+        if limit is not None and limit < len(self._chosen):
+            other._chosen = self._benchmark.subset(limit)
+            other.items = self._team.share(other._chosen)
+            other._by_utt = {item.utt: item for item in other._chosen}
+            vars(other).pop("_anchors", None)
+        return other
 
     def release(self) -> None:
         """Give the models' memory back until the next round, which loads them again. The anchors are kept."""
