@@ -1,7 +1,7 @@
 """Packs on the Hugging Face Hub. Only the languages that are asked for are downloaded."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import yaml
 from msbench.errors import InputError, first_line
 from msbench.formats.pack_layout import CARD, LIST, choose_config, report_patterns
 from msbench.languages import get_language, is_language
+from msbench.splits import SPLITS
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*(?<!\.jsonl)(?<!\.json)(?<!\.[ct]sv)(?<!\.lst)(?<!\.txt)(@[\w./-]+)?")
 
@@ -41,13 +42,21 @@ def download(
     if not configs:
         raise InputError(f"{source} is not a pack: it has no {LIST}, and its card declares no language as a config.")
     chosen = configs if langs is None else [choose_config(configs, lang, source) for lang in langs]
-    wanted = [pattern for config in chosen for pattern in (f"{config}/{split}-*", *report_patterns(config))]
+    tables = {config: f"{config}/{_stored_split(split, config, declared)}-*" for config in chosen}
+    wanted = [pattern for config in chosen for pattern in (tables[config], *report_patterns(config))]
     everything = ["reports/*"] * (reports or langs is None)
     folder = _snapshot(repo, pinned, allow_patterns=[CARD, *wanted, *everything], local_dir=to)
     # Offline, older clients hand over whatever is cached.
-    if absent := [config for config in chosen if not any(folder.glob(f"{config}/{split}-*"))]:
-        raise InputError(f"{source} has no files {absent[0]}/{split}-*, or they are not cached and the Hub is away.")
+    if absent := [pattern for pattern in tables.values() if not any(folder.glob(pattern))]:
+        raise InputError(f"{source} has no files {absent[0]}, or they are not cached and the Hub is away.")
     return folder, chosen
+
+
+def _stored_split(split: str, config: str, declared: Sequence[Mapping[str, Any]]) -> str:
+    """A pack without `hard` or `long` lends them the voices of `main`."""
+    entries = [entry for own in declared if own.get("config_name") == config for entry in own.get("data_files", [])]
+    stored = any(isinstance(entry, dict) and entry.get("split") == split for entry in entries)
+    return "main" if split in SPLITS and not stored else split
 
 
 def card_header(card: Path) -> dict[str, Any]:

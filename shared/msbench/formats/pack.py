@@ -1,5 +1,6 @@
 """A pack's tables as a benchmark, with the anchors that it stores."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -22,12 +23,14 @@ from msbench.formats.pack_layout import (
 )
 from msbench.formats.records import Record, to_benchmark
 from msbench.items import Benchmark, Stored
+from msbench.splits import SPLITS
 
 _COLUMNS = (
-    *("utt", "text", "speaker_id", "prompt_text", "gt_speaker_id", "gt_same_speaker"),
+    *("utt", "text", "speaker_id", "prompt_text", "gt_speaker_id", "gt_same_speaker", "readings"),
     # The rest go into a run's rows, to slice by.
     *("speaker_gender", "speaker_age", "prompt_dur_bin", "sim_ref_dur_bin", "len_bin", "punct_type", "category"),
 )
+_OF_A_SHIPPED_TEXT = ("subcategory", "difficulty")
 _HARMLESS_MODEL = re.compile(r"(whisper|ctc|mms|gigaam|wavlm_ft|wavlm_sv|ecapa|ge2e)(:[\w-][\w.-]*/[\w.-]+)?")
 _PUBLISHED_DECODING = {"num_beams": 1, "max_new_tokens": 200, "repetition_penalty": None, "chunk_length_s": None}
 
@@ -36,7 +39,7 @@ def read_pack(pack: Path, lang: str | None, split: str, track: str | None, cache
     config = choose_config(item_tables(pack), lang, pack)
     files = split_files(pack, config, split)
     measurements = measurement_settings(pack, config)
-    rows = (row for file in files for row in _rows(file, cache))
+    rows = (row for file in files for row in _rows(file, _COLUMNS + _OF_A_SHIPPED_TEXT * (split != "main"), cache))
     records = [Record(number, row) for number, row in enumerate(rows, 1)]
     benchmark = to_benchmark(records, files[0].parent, pack, config, track=track, prepared=True)
     own = next((str(settings.get("spec")) for settings in measurements.values() if settings.get("own")), "")
@@ -45,7 +48,7 @@ def read_pack(pack: Path, lang: str | None, split: str, track: str | None, cache
         split=split,
         recogniser=own if is_harmless(own) else None,
         pack=(pack, config),
-        published_under=None if build_record(pack, config).is_file() else "msbench-v2",
+        published_under=None if split in SPLITS or build_record(pack, config).is_file() else "msbench-v2",
         stored=list(_stored(measurements)) if split == "main" else (),
     )
 
@@ -65,14 +68,18 @@ def read_rows(files: Sequence[Path]) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _rows(file: Path, cache: bool) -> Iterator[dict[str, str]]:
+def _rows(file: Path, columns: Sequence[str], cache: bool) -> Iterator[dict[str, str]]:
     with readable(file):
         present = pq.read_schema(file).names
         if missing := [name for name in ("utt", "text") if name not in present]:
             raise InputError(f"{file} is not a table of items: it has no column `{missing[0]}`.")
-        rows = pq.read_table(file, columns=[name for name in _COLUMNS if name in present]).to_pylist()
+        rows = pq.read_table(file, columns=[name for name in columns if name in present]).to_pylist()
     for row, clips in zip(rows, unpack_audio(file, cache), strict=True):
-        yield {name: "" if value is None else str(value) for name, value in row.items()} | clips
+        yield {name: _as_text(value) for name, value in row.items()} | clips
+
+
+def _as_text(value: object) -> str:
+    return "" if value is None else json.dumps(value) if isinstance(value, list) else str(value)
 
 
 def _stored(measurements: Mapping[Path, dict[str, Any]]) -> Iterator[Stored]:

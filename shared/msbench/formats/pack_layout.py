@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from msbench.errors import InputError, some_of
 from msbench.languages import get_language, is_language
+from msbench.splits import SPLITS
 
 FORMAT_VERSION = 1
 
@@ -43,7 +44,8 @@ def split_files(pack: Path, config: str, split: str) -> list[Path]:
     """A download that was cut off leaves a split with some of its files, which must not pass for all."""
     splits = item_tables(pack).get(config, {})
     if split not in splits:
-        cure = f"Pass --split with one of: {some_of(splits)}." if splits else "Download it with msbench fetch."
+        known = some_of(dict.fromkeys([*splits, *SPLITS]))
+        cure = "Download it with msbench fetch." if split == "main" else f"Pass --split with one of: {known}."
         raise InputError(f"{pack} has no split {split!r} in {config}. {cure}")
     files = splits[split]
     if (numbered := re.search(r"-of-(\d+)$", files[0].stem)) and int(numbered[1]) != len(files):

@@ -1,5 +1,9 @@
 """Text in the form that is scored: lower case, numbers spelt out, no punctuation."""
 
+from collections.abc import Sequence
+
+from rapidfuzz.distance import Levenshtein
+
 from msbench.errors import InputError
 from msbench.languages import Language, get_language
 from msbench.normalize.characters import fold, join, strip_punctuation, tokens
@@ -7,7 +11,7 @@ from msbench.normalize.closest import closest_reading
 from msbench.normalize.published import RULES
 from msbench.normalize.written_forms import Readings, has_written_forms, read_aloud
 
-__all__ = ["VERSION", "normalize", "normalize_pair", "rules_of", "tokens", "version"]
+__all__ = ["VERSION", "closest_text", "normalize", "normalize_pair", "rules_of", "tokens", "version"]
 
 VERSION = 1  # in every signature: raise it with any change here, or in a language file, that can move a count
 
@@ -42,6 +46,17 @@ def normalize_pair(reference: str, transcript: str, lang: str, rules: str = "def
         return first, first
     heard = closest_reading(_readings(transcript, language), first, language)
     return closest_reading(written, heard, language), heard
+
+
+def closest_text(texts: Sequence[str], transcript: str, lang: str, rules: str = "default") -> str:
+    """Of an item's accepted readings, the one with the fewest word errors, then character errors, then the first."""
+    language = get_language(lang)
+
+    def errors(text: str) -> tuple[int, int]:
+        ref, hyp = normalize_pair(text, transcript, lang, rules)
+        return Levenshtein.distance(tokens(ref, language), tokens(hyp, language)), Levenshtein.distance(ref, hyp)
+
+    return min(texts, key=errors)
 
 
 def _readings(text: str, language: Language) -> list[Readings]:

@@ -36,12 +36,12 @@ def whole(digits: str, language: Language, grouped: bool = False) -> Readings:
         readings = (_digit_by_digit(digits, language), *readings)
     elif len(digits) >= _MAY_BE_A_CODE and not grouped:
         readings += (_digit_by_digit(digits, language),)
-    return _respelt(readings, language)
+    return respelt(readings, language)
 
 
 def ordinal(digits: str, language: Language) -> Readings:
     spelt = spell(int(digits), "ordinal", language) if len(digits) <= _LONGEST_SPELT else ()
-    return _respelt(spelt, language) or whole(digits, language)
+    return respelt(spelt, language) or whole(digits, language)
 
 
 def decimal(integer: str, fraction: str, language: Language) -> Readings:
@@ -55,13 +55,13 @@ def decimal(integer: str, fraction: str, language: Language) -> Readings:
         tails += with_leading_zeros(fraction, language)
     heads = whole(integer, language, grouped=True)
     spelt = distinct(f"{head} {point} {tail}" for point in language.point or [""] for head in heads for tail in tails)
-    return _respelt(tuple(map(strip_punctuation, spelt)), language)
+    return respelt(tuple(map(strip_punctuation, spelt)), language)
 
 
 def with_leading_zeros(digits: str, language: Language) -> Readings:
     """05 as "zero five", where leaving the zero out would say another number."""
     zeros = _digit_by_digit(digits[: -len(str(int(digits)))], language)
-    return _respelt(tuple(f"{zeros} {rest}".strip() for rest in spell(int(digits), "cardinal", language)), language)
+    return respelt(tuple(f"{zeros} {rest}".strip() for rest in spell(int(digits), "cardinal", language)), language)
 
 
 @lru_cache(maxsize=4096)
@@ -99,7 +99,7 @@ def _digit_by_digit(digits: str, language: Language) -> str:
     return " ".join(spell(int(digit), "cardinal", language)[0] for digit in digits)
 
 
-def _respelt(readings: Readings, language: Language) -> Readings:
+def respelt(readings: Readings, language: Language) -> Readings:
     for pattern, replacement in language.respell:
         readings = distinct([*readings, *(re.sub(pattern, replacement, reading) for reading in readings)])
     return readings
