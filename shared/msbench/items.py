@@ -4,16 +4,18 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from msbench.audio.clips import Clip
 from msbench.errors import InputError
+from msbench.protocols import Protocol, get_protocol
 
 MAX_TEXT_CHARS = 50_000
 
+_PASSAGE_CHARS = 300  # about 20 s of speech, which is two windows of a voice
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -31,6 +33,7 @@ class Item:
     gt_same_speaker: bool = False  # that person is known to be the prompt's speaker
     sim_ref_audio: Clip | None = None  # the prompt's speaker, reading something else
     extra: Mapping[str, str | None] = field(default_factory=dict, hash=False)  # the list's other columns
+    readings: tuple[str, ...] = ()  # the right ways to say `text`; where there are any, they alone count
 
     @property
     def clips(self) -> dict[str, Clip]:
@@ -85,9 +88,22 @@ class Benchmark:
         """Names the items and their audio, whatever their order, format and place."""
         described = sorted(
             json.dumps([i.utt, i.text, i.speaker_id, i.gt_same_speaker, {n: c.digest for n, c in i.clips.items()}])
+            + "|".join(i.readings)
             for i in self.items
         )
         return short_digest(described)
+
+    @cached_property
+    def has_passages(self) -> bool:
+        """Whether the texts are long enough to measure skipping, repeating and drift."""
+        return all(len(item.text) >= _PASSAGE_CHARS for item in self.items)
+
+    def protocol(self, chosen: str | Protocol | None = None) -> Protocol:
+        """Where it matters how digits were said, the recogniser must not write digits."""
+        protocol = get_protocol(chosen or self.default_protocol)
+        if self.split == "hard" or any(item.readings and any(map(str.isdigit, item.text)) for item in self.items):
+            return replace(protocol, decoding=replace(protocol.decoding, spelt=True))
+        return protocol
 
     def signature_fields(self, utts: Collection[str]) -> dict[str, Any]:
         """What a signature says of the benchmark, when these of its items are scored."""

@@ -17,7 +17,7 @@ Benchmark = Annotated[
     ),
 ]
 Lang = Annotated[str | None, option("Benchmark", "CODE", "Such as en-US. Needed unless the benchmark has only one.")]
-Split = Annotated[str, option("Benchmark", "NAME", "A pack's split. Default: main.")]
+Split = Annotated[str, option("Benchmark", "NAME", "main (default), or hard or long texts in the same voices.")]
 Track = Annotated[
     str | None, option("Benchmark", "raw|clean", "Prompts as recorded, or denoised, where there are both.")
 ]

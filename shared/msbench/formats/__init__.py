@@ -8,8 +8,9 @@ from msbench.errors import InputError
 from msbench.formats import hub
 from msbench.formats.lists import read_list
 from msbench.formats.pack import read_pack
-from msbench.formats.pack_layout import LIST, item_tables
+from msbench.formats.pack_layout import LIST, choose_config, item_tables
 from msbench.items import Benchmark
+from msbench.splits import SPLITS, borrow_voices
 
 StrPath = str | os.PathLike[str]
 
@@ -34,10 +35,14 @@ def load_benchmark(
         lang = configs[0] if configs else lang
     else:
         path = Path(name).expanduser()
-    if item_tables(path):
+    tables = item_tables(path)
+    if split in SPLITS and not (tables and split in tables[choose_config(tables, lang, path)]):
+        lender = load_benchmark(path, lang, audio_root, track=track, cache=cache)
+        return replace(borrow_voices(lender, split), source=str(name))
+    if tables:
         return replace(read_pack(path, lang, split, track, cache), source=str(name))
     if split != "main":
-        raise InputError(f"{name} has no split {split!r}. Leave --split out.")
+        raise InputError(f"{name} has no split {split!r}. Leave --split out, or choose {' or '.join(SPLITS)}.")
     return read_list(_list_in(path), lang, Path(audio_root).expanduser() if audio_root else None, track)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from msbench.items import Benchmark, Item
 from msbench.scoring import columns
 from msbench.scoring.heard import Task
+from msbench.scoring.readings import counted_texts
 from msbench.scoring.scorer import Scorer
 from msbench.similarity import Floor
 from msbench.team import Team
@@ -36,7 +37,8 @@ def measure_anchors(
     floor = None
     if listener.asr:
         transcripts = [heard[i.utt] if i.utt in heard else references.transcript(i.gt_audio) for i in items]
-        words = columns.transcript_columns([item.text for item in items], transcripts, scorer.language, scorer.protocol)
+        texts = counted_texts(items, transcripts, scorer.protocol)
+        words = columns.transcript_columns(texts, transcripts, scorer.language, scorer.protocol)
         words["hyp"] = words.pop("hyp_norm")
         table |= {f"anchor_{name}": values for name, values in words.items()}
     if listener.encoder:

@@ -16,10 +16,12 @@ from msbench.items import Benchmark
 from msbench.languages import get_language
 from msbench.models import Kind, ModelSpec, as_list, labels
 from msbench.progress import track as with_progress
-from msbench.protocols import Protocol, Signature, get_protocol
+from msbench.protocols import Protocol, Signature
 from msbench.scoring.anchors import Anchors, measure_anchors
 from msbench.scoring.heard import BATCH, Heard
 from msbench.scoring.opinions import with_opinions
+from msbench.scoring.passages import passage_columns
+from msbench.scoring.readings import unspelt_notes
 from msbench.scoring.references import check_recordings
 from msbench.scoring.run import FORMAT_VERSION, Run
 from msbench.scoring.scorer import DEFAULT, Scorer, check_lengths, choose_model, output_tasks
@@ -72,7 +74,7 @@ class Evaluator:
         self._progress = progress and self._team.rank == 0
         check_recordings(self._benchmark, self._chosen, self._progress, cache)
         self._has_prompts = any(item.prompt_audio for item in self._chosen)
-        self._protocol = get_protocol(protocol or benchmark.default_protocol)
+        self._protocol = benchmark.protocol(protocol)
         own = (self._protocol.asr is None and benchmark.recogniser) or DEFAULT
         self._uses_packs_recogniser = own != DEFAULT and DEFAULT in as_list(asr)[:1]
         specs: dict[Kind, dict[str, ModelSpec]] = {
@@ -204,20 +206,22 @@ class Evaluator:
         return dict(zip(labels([choice for choice, _ in chosen]), (spec for _, spec in chosen), strict=True))
 
     def _hear(self, outputs: Iterable[Clip], utts: Iterable[str], cache: bool = False) -> Iterator[tuple[Heard, ...]]:
-        tasks = output_tasks(outputs, (self._by_utt[utt] for utt in utts))
+        tasks = output_tasks(outputs, (self._by_utt[utt] for utt in utts), self._benchmark.has_passages)
         return self.scorer.listener.hear_with([scorer.listener for scorer in self._others.values()], tasks, cache)
 
     def _run(self, scorer: Scorer, heard: Sequence[Heard], anchors: Anchors, name: str | None) -> Run:
         rows = scorer.rows(self._chosen, heard).assign(**anchors.columns)
+        if passages := self._benchmark.has_passages:
+            rows = rows.assign(**passage_columns(scorer, self._chosen, heard, rows))
         context = Context(
             name=name,
             signature=self._signature(scorer),
             headline=self._protocol.headline_for(scorer.language),
-            groups=("wer", "sim", "mos"),
+            groups=("wer", "sim", "mos", "skipped_words", "sim_drift") if passages else ("wer", "sim", "mos"),
             cluster=self._cluster,
             percentile=self._protocol.percentile,
             floor_p95=anchors.floor.p95 if anchors.floor else None,
-            notes=list(self._notes()),
+            notes=[*self._notes(), *unspelt_notes(rows, self._protocol)],
         )
         return Run({"format_version": FORMAT_VERSION, **summarise(rows, context)}, rows)
 

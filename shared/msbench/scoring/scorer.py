@@ -17,6 +17,7 @@ from msbench.protocols import Protocol, Signature, get_protocol
 from msbench.scoring import columns
 from msbench.scoring.heard import Heard, Task
 from msbench.scoring.listener import Listener
+from msbench.scoring.readings import counted_texts
 from msbench.scoring.references import References
 
 DEFAULT = "default"
@@ -116,7 +117,9 @@ class Scorer:
         table = {"utt": [item.utt for item in items], "speaker_id": [item.voice for item in items], "text": texts}
         table |= columns.clip_columns(heard)
         if self.listener.asr:
-            table |= columns.word_columns(texts, heard, self.language, self.protocol)
+            counted = counted_texts(items, [clip.transcript for clip in heard], self.protocol)
+            table |= {"reading": counted} if any(item.readings for item in items) else {}
+            table |= columns.word_columns(counted, heard, self.language, self.protocol)
         measures = {}
         if self.listener.encoder:
             embeddings = (references or self.references).embeddings
@@ -127,9 +130,10 @@ class Scorer:
         return pd.DataFrame(table | measures)
 
 
-def output_tasks(outputs: Iterable[Clip], items: Iterable[Item]) -> Iterator[Task]:
+def output_tasks(outputs: Iterable[Clip], items: Iterable[Item], windows: bool = False) -> Iterator[Task]:
     for clip, item in zip(outputs, items, strict=True):
-        yield Task(clip, item.text, embed=bool(item.prompt_audio or item.own_recording), rate=True)
+        draft, embed = (*item.readings, item.text)[0], bool(item.prompt_audio or item.own_recording)
+        yield Task(clip, draft, embed=embed, rate=True, windows=windows and embed)
 
 
 def choose_model(kind: Kind, spec: ModelSpec, language: Language, protocol: Protocol) -> Choice | None:

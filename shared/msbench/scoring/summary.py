@@ -14,10 +14,10 @@ from msbench.protocols import Signature
 from msbench.stats import cer_corpus, macro, rate_above, ratio, wer_corpus
 from msbench.stats.estimates import Clusters, Estimate, combine, difference, estimate, fixed, of_sums
 from msbench.stats.intervals import Interval, intervals
-from msbench.stats.statistics import RATE, Ratio, share
+from msbench.stats.statistics import RATE, SHARE, Ratio, share
 
 Cluster = Literal["speaker", "item"]
-Group = Literal["wer", "sim", "mos"]
+Group = Literal["wer", "sim", "mos", "skipped_words", "sim_drift"]  # each is named after a column that it needs
 
 # Scores come with an interval; the rest are plain values.
 _SCORES: dict[Group, tuple[str, ...]] = {
@@ -27,6 +27,8 @@ _SCORES: dict[Group, tuple[str, ...]] = {
     ),
     "sim": ("sim", "sim_anchor", "sim_floor", "sim_norm", "sim_gt"),
     "mos": ("mos", "anchor_mos"),
+    "skipped_words": ("skipped_share", "repeated_share"),
+    "sim_drift": ("sim_drift", "sim_first", "sim_last"),
 }
 _COUNTS = ("subs", "dels", "ins", "n_ref_words")
 FEW_SPEAKERS = 30
@@ -39,7 +41,9 @@ _OF_THE_VOICE: dict[str, tuple[str, Ratio]] = {
     "wer_macro": ("wer", macro("wer")),
     "exact_match": ("wer", share("wer", lambda wer: wer == 0)),
     "catastrophic_rate": ("wer", rate_above("wer", 0.5)),
-    **{name: (name, macro(name)) for name in ("sim", "sim_anchor", "sim_gt", "mos")},
+    "skipped_share": ("skipped_words", ratio("skipped_words", "n_ref_words", SHARE)),
+    "repeated_share": ("skipped_words", ratio("repeated_words", "n_ref_words", RATE)),
+    **{name: (name, macro(name)) for name in ("sim", "sim_anchor", "sim_gt", "mos", *_SCORES["sim_drift"])},
 }
 STATISTICS = {key: statistic for key, (_, statistic) in _OF_THE_VOICE.items()}
 _OF_THE_READER: dict[str, tuple[str, Ratio]] = {
@@ -54,6 +58,7 @@ _WHY_NULL = {
     "sim_anchor": "No SIM anchor, and so no sim_norm: there is no second clip of any prompt's speaker.",
     "sim_floor": "No SIM floor, and so no sim_norm: it takes prompts of two or more speakers.",
     "sim_gt": "No sim_gt: no real recording of a text is known to be by its prompt's speaker.",
+    "sim_drift": "No drift: no output was long enough to have two windows.",
     "anchor_mos": "No MOS anchor: there are no human recordings of these texts.",
 }
 
