@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from msbench.audio.clips import Clip
 from msbench.errors import InputError
+from msbench.languages import get_language
 from msbench.protocols import Protocol, get_protocol
 
 MAX_TEXT_CHARS = 50_000
@@ -34,6 +35,15 @@ class Item:
     sim_ref_audio: Clip | None = None  # the prompt's speaker, reading something else
     extra: Mapping[str, str | None] = field(default_factory=dict, hash=False)  # the list's other columns
     readings: tuple[str, ...] = ()  # the right ways to say `text`; where there are any, they alone count
+    prompt_lang: str | None = None  # where the benchmark names it
+
+    @property
+    def is_cross_lingual(self) -> bool:
+        return (self.prompt_lang or self.lang).split("-")[0] != self.lang.split("-")[0]
+
+    def reference(self, column: str) -> str:
+        """What a transcript is held against: that one of the list's columns, or else the text."""
+        return self.extra.get(column) or self.text
 
     @property
     def clips(self) -> dict[str, Clip]:
@@ -100,7 +110,7 @@ class Benchmark:
 
     def protocol(self, chosen: str | Protocol | None = None) -> Protocol:
         """Where it matters how digits were said, the recogniser must not write digits."""
-        protocol = get_protocol(chosen or self.default_protocol)
+        protocol = get_protocol(chosen or self.default_protocol).for_language(get_language(self.lang))
         if self.split == "hard" or any(item.readings and any(map(str.isdigit, item.text)) for item in self.items):
             return replace(protocol, decoding=replace(protocol.decoding, spelt=True))
         return protocol
@@ -108,7 +118,9 @@ class Benchmark:
     def signature_fields(self, utts: Collection[str]) -> dict[str, Any]:
         """What a signature says of the benchmark, when these of its items are scored."""
         items = "all" if len(utts) == len(self.items) else f"{len(utts)}@{short_digest(sorted(utts))}"
-        return {"benchmark": self.fingerprint, "split": self.split, "track": self.track, "items": items}
+        fields = {"benchmark": self.fingerprint, "split": self.split, "track": self.track, "items": items}
+        prompt_langs = {item.prompt_lang for item in self.items}
+        return fields | {"prompt_lang": prompt_langs.pop() if len(prompt_langs) == 1 else None}
 
     def clips_digest(self, basis: Literal["gt", "anchor"]) -> str:
         """Names the real recordings, or the pairs of clips behind the SIM anchor."""

@@ -2,8 +2,9 @@
 
 import json
 import re
-from dataclasses import dataclass, fields, replace
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal
 
 from msbench.errors import InputError
 from msbench.languages import Language
@@ -15,7 +16,10 @@ class Decoding:
 
     repetition_penalty: float | None = None  # Whisper's
     window_seconds: int | None = None  # longer clips are cut at pauses
-    seed: int | None = None  # Scribe's
+    first_seconds: int | None = None  # the rest of a clip is not heard
+    max_tokens: int | None = None  # Whisper's, for each window
+    float32: bool = False  # Whisper's precision on a GPU too
+    seed: int | None = None  # for a recogniser that samples
     fast: bool = False  # Whisper's approximate path
     spelt: bool = False  # Whisper may write no digit or symbol, and so spells what it hears
 
@@ -35,6 +39,24 @@ class Decoding:
 
 
 @dataclass(frozen=True)
+class Conversion:
+    """Whose resampler brings a clip to 16 kHz for each kind of model: a name in `audio.resamplers`."""
+
+    asr: str = "soxr"
+    encoder: str = "soxr"
+    mos: str = "soxr"
+    first_channel: bool = False  # the encoder hears that alone, and not the mean of the channels
+
+    def __str__(self) -> str:
+        own = (f"+{kind}:{name}" for kind in ("asr", "encoder", "mos") if (name := getattr(self, kind)) != "soxr")
+        return "".join(own) + "+first-channel" * self.first_channel
+
+    @classmethod
+    def parse(cls, text: str) -> "Conversion":
+        return cls(**dict(re.findall(r"(\w+):(\w+)", text)), first_channel="first-channel" in text)
+
+
+@dataclass(frozen=True)
 class Protocol:
     """The engine reads its choices from here and knows no protocol by name."""
 
@@ -50,13 +72,26 @@ class Protocol:
     reported_sim: Literal["sim", "sim_gt"] = "sim"
     percentile: bool = False  # use the percentile bootstrap however few the speakers are
     decoding: Decoding = Decoding()
+    conversion: Conversion = Conversion()
+    reference: str = "text"  # the column that transcripts are held against, for the items that have it
+    only_for: str | None = None  # the one language that it can score
+    by_language: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)  # fields that differ there
+
+    def for_language(self, language: Language) -> "Protocol":
+        if self.only_for not in (None, language.base):
+            raise InputError(
+                f"The {self.name} protocol is for {self.only_for} alone. Choose another for {language.code}."
+            )
+        return replace(self, by_language={}, **self.by_language.get(language.base, {}))
 
     def headline_for(self, language: Language) -> str:
+        if self.headline == "wer_macro" and not language.spaced:
+            return "cer_macro"
         return self.headline or ("wer_corpus" if language.spaced else "cer_corpus")
 
     @property
     def audio_steps(self) -> str:
-        return "16k" + "+trim" * self.trim + "+peak" * self.peak
+        return "16k" + "+trim" * self.trim + "+peak" * self.peak + str(self.conversion)
 
 
 DEFAULT = Protocol(
@@ -83,7 +118,60 @@ NEPALI = Protocol(
     text_rules="nepali",
     reported_sim="sim_gt",
 )
-PROTOCOLS = {protocol.name: protocol for protocol in [DEFAULT, MSBENCH_V2, NEPALI]}
+
+_PARAFORMER = {"asr": "paraformer", "decoding": Decoding()}  # funasr reads a file with torchaudio's resampler
+SEED_TTS = Protocol(
+    name="seed-tts",
+    trim=False,
+    peak=False,
+    asr="whisper",
+    encoder="wavlm_ft",
+    mos=None,
+    missing="skipped",
+    headline="wer_macro",
+    text_rules="seed-tts",
+    decoding=Decoding(first_seconds=30, max_tokens=444, float32=True),
+    conversion=Conversion("scipy", "torchaudio", first_channel=True),
+    by_language={"zh": {**_PARAFORMER, "conversion": Conversion("torchaudio", "torchaudio", first_channel=True)}},
+)
+F5_TTS = replace(
+    SEED_TTS,
+    name="f5-tts",
+    asr="faster-whisper",
+    mos="utmos",
+    text_rules="f5-tts",
+    decoding=Decoding(),
+    conversion=Conversion("ffmpeg", "torchaudio", "torchaudio", first_channel=True),
+    by_language={
+        "zh": {**_PARAFORMER, "conversion": Conversion("torchaudio", "torchaudio", "torchaudio", first_channel=True)}
+    },
+)
+ZIPVOICE = Protocol(
+    name="zipvoice",
+    trim=False,
+    peak=False,
+    asr="ctc:facebook/hubert-large-ls960-ft",
+    encoder="wavlm_ft",
+    mos="utmos",
+    missing="wrong",
+    headline="wer_corpus",
+    text_rules="zipvoice",
+    decoding=Decoding(window_seconds=300),
+    conversion=Conversion("librosa", "librosa", "librosa"),
+    reference="transcript",
+    only_for="en",
+)
+CV3 = replace(
+    SEED_TTS,
+    name="cv3",
+    asr="openai-whisper",
+    encoder="eres2net",
+    mos="dnsmos_p808",
+    decoding=Decoding(),
+    conversion=Conversion("ffmpeg", "sox", "librosa", first_channel=True),
+    by_language={"zh": {**_PARAFORMER, "conversion": Conversion("torchaudio", "sox", "librosa", first_channel=True)}},
+)
+PROTOCOLS = {protocol.name: protocol for protocol in [DEFAULT, MSBENCH_V2, NEPALI, SEED_TTS, F5_TTS, ZIPVOICE, CV3]}
 
 
 def get_protocol(protocol: str | Protocol) -> Protocol:
@@ -100,6 +188,7 @@ class Signature:
 
     protocol: str
     lang: str | None = None
+    prompt_lang: str | None = None
     benchmark: str | None = None
     split: str | None = None
     track: str | None = None

@@ -17,6 +17,8 @@ Benchmark = Annotated[
     ),
 ]
 Lang = Annotated[str | None, option("Benchmark", "CODE", "Such as en-US. Needed unless the benchmark has only one.")]
+PromptLang = Annotated[str | None, option("Benchmark", "CODE", "Clone across languages, from voices in this one.")]
+PromptBenchmark = Annotated[str | None, option("Benchmark", "PACK|LIST", "Take the voices from this benchmark.")]
 Split = Annotated[str, option("Benchmark", "NAME", "main (default), or hard or long texts in the same voices.")]
 Track = Annotated[
     str | None, option("Benchmark", "raw|clean", "Prompts as recorded, or denoised, where there are both.")

@@ -7,7 +7,19 @@ from typing import Annotated, Any
 import typer
 
 import msbench
-from msbench.cli.options import AudioRoot, Benchmark, Device, Lang, Limit, NoCache, Split, Track, option
+from msbench.cli.options import (
+    AudioRoot,
+    Benchmark,
+    Device,
+    Lang,
+    Limit,
+    NoCache,
+    PromptBenchmark,
+    PromptLang,
+    Split,
+    Track,
+    option,
+)
 
 
 def score(
@@ -16,23 +28,30 @@ def score(
     lang: Lang = None,
     split: Split = "main",
     track: Track = None,
+    prompt_lang: PromptLang = None,
+    prompt_benchmark: PromptBenchmark = None,
     audio_root: AudioRoot = None,
     limit: Limit = None,
     asr: Annotated[
         list[str] | None,
-        option("Models", "MODEL", "whisper, mms, gigaam, scribe, ctc:CHECKPOINT or none. Repeat for several."),
+        option("Models", "MODEL", "whisper, paraformer, mms, ctc:CHECKPOINT and others, or none. Repeat for several."),
     ] = None,
     encoder: Annotated[
         list[str] | None,
-        option("Models", "MODEL", "wavlm_ft (default), wavlm_sv, ecapa, ge2e or none. Repeat for several."),
+        option("Models", "MODEL", "wavlm_ft (default), wavlm_sv, ecapa, eres2net, ge2e or none. Repeat for several."),
     ] = None,
-    mos: Annotated[str, option("Models", "MODEL", "Naturalness: utmos (default), dnsmos or none.")] = "default",
+    mos: Annotated[
+        str, option("Models", "MODEL", "Naturalness: utmos (default), dnsmos, dnsmos_p808 or none.")
+    ] = "default",
     fast: Annotated[
         bool, option("Models", None, "Whisper's approximate path: several times faster.", "--fast")
     ] = False,
     device: Device = None,
     no_cache: NoCache = False,
-    protocol: Annotated[str | None, option("Result", "NAME", "default, msbench-v2 or nepali.")] = None,
+    protocol: Annotated[
+        str | None, option("Result", "NAME", "default, seed-tts, f5-tts, zipvoice, cv3, msbench-v2 or nepali.")
+    ] = None,
+    timings: Annotated[Path | None, option("Result", "FILE", "Your clock: utt, synth_s, first_audio_s.")] = None,
     cluster: Annotated[str | None, option("Result", "speaker|item", "What the intervals resample.")] = None,
     name: Annotated[str | None, option("Result", "TEXT", "The system's name. Default: the folder's.")] = None,
     out: Annotated[Path | None, option("Result", "DIR", "Save summary.json and rows.parquet here.")] = None,
@@ -49,6 +68,9 @@ def score(
     options: dict[str, Any] = {
         "split": split,
         "track": track,
+        "prompt_lang": prompt_lang,
+        "prompt_benchmark": prompt_benchmark,
+        "timings": timings,
         "limit": limit,
         "audio_root": audio_root,
         "name": name,

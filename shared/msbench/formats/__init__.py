@@ -6,15 +6,14 @@ from pathlib import Path
 
 from msbench.errors import InputError
 from msbench.formats import hub
+from msbench.formats.cross_lingual import paired, with_prompts_in
 from msbench.formats.lists import read_list
 from msbench.formats.pack import read_pack
-from msbench.formats.pack_layout import LIST, choose_config, item_tables
+from msbench.formats.pack_layout import choose_config, item_tables
 from msbench.items import Benchmark
 from msbench.splits import SPLITS, borrow_voices
 
 StrPath = str | os.PathLike[str]
-
-_LISTS_IN_A_FOLDER = (LIST, "meta.lst")
 
 
 def load_benchmark(
@@ -25,8 +24,30 @@ def load_benchmark(
     split: str = "main",
     track: str | None = None,
     cache: bool = True,
+    prompt_lang: str | None = None,
+    prompt_benchmark: StrPath | None = None,
 ) -> Benchmark:
-    """The items in one language. Without a source, the pack that is published for that language."""
+    """The items in one language. Without a source, the pack that is published for that language.
+
+    With `prompt_lang` or `prompt_benchmark`, the texts get the voices of that language or benchmark.
+    """
+    texts = _load(source, lang, audio_root, split=split, track=None if prompt_benchmark else track, cache=cache)
+    if prompt_benchmark:
+        return paired(texts, _load(prompt_benchmark, prompt_lang, track=track, cache=cache))
+    if prompt_lang:
+        return with_prompts_in(prompt_lang, texts, lambda own: _load(source, own, audio_root, track=track, cache=cache))
+    return texts
+
+
+def _load(
+    source: StrPath | None,
+    lang: str | None = None,
+    audio_root: StrPath | None = None,
+    *,
+    split: str = "main",
+    track: str | None = None,
+    cache: bool = True,
+) -> Benchmark:
     if track not in (None, "raw", "clean"):
         raise InputError(f"Unknown track {track!r}. Choose raw or clean.")
     name = hub.published_pack(lang) if source is None else source
@@ -37,13 +58,13 @@ def load_benchmark(
         path = Path(name).expanduser()
     tables = item_tables(path)
     if split in SPLITS and not (tables and split in tables[choose_config(tables, lang, path)]):
-        lender = load_benchmark(path, lang, audio_root, track=track, cache=cache)
+        lender = _load(path, lang, audio_root, track=track, cache=cache)
         return replace(borrow_voices(lender, split), source=str(name))
     if tables:
         return replace(read_pack(path, lang, split, track, cache), source=str(name))
     if split != "main":
         raise InputError(f"{name} has no split {split!r}. Leave --split out, or choose {' or '.join(SPLITS)}.")
-    return read_list(_list_in(path), lang, Path(audio_root).expanduser() if audio_root else None, track)
+    return read_list(path, lang, Path(audio_root).expanduser() if audio_root else None, track)
 
 
 def fetch(benchmark: str | None = None, lang: str | list[str] | None = None, *, out: StrPath | None = None) -> Path:
@@ -57,12 +78,3 @@ def fetch(benchmark: str | None = None, lang: str | list[str] | None = None, *, 
     if folder and (folder.is_file() or any(folder.glob("*"))) and not (folder / ".cache" / "huggingface").is_dir():
         raise InputError(f"{folder} is neither empty nor an earlier download. Choose another --out.")
     return hub.download(sources.pop(), langs, to=folder)[0]
-
-
-def _list_in(path: Path) -> Path:
-    if not path.is_dir():
-        return path
-    for name in _LISTS_IN_A_FOLDER:
-        if (path / name).is_file():
-            return path / name
-    raise InputError(f"{path} is not a pack: it has no <lang>/main-*.parquet, {' or '.join(_LISTS_IN_A_FOLDER)}.")

@@ -12,6 +12,8 @@ from msbench.audio import Clip
 from msbench.audio.clips import as_clip, unpadded
 from msbench.errors import InputError, some_of
 from msbench.formats import StrPath, load_benchmark
+from msbench.formats.cross_lingual import cross_lingual_notes
+from msbench.formats.timings import Timing
 from msbench.items import Benchmark
 from msbench.languages import get_language
 from msbench.models import Kind, ModelSpec, as_list, labels
@@ -26,6 +28,7 @@ from msbench.scoring.references import check_recordings
 from msbench.scoring.run import FORMAT_VERSION, Run
 from msbench.scoring.scorer import DEFAULT, Scorer, check_lengths, choose_model, output_tasks
 from msbench.scoring.summary import Context, checked_cluster, summarise
+from msbench.scoring.timings import with_timings
 from msbench.team import Team
 
 
@@ -45,6 +48,8 @@ class Evaluator:
         *,
         split: str = "main",
         track: str | None = None,
+        prompt_lang: str | None = None,
+        prompt_benchmark: StrPath | None = None,
         name: str | None = None,
         protocol: str | Protocol | None = None,
         asr: ModelSpec | Sequence[ModelSpec] = DEFAULT,
@@ -63,7 +68,16 @@ class Evaluator:
         even: bool = False,
     ) -> None:
         if not isinstance(benchmark, Benchmark):
-            benchmark = load_benchmark(benchmark, lang, audio_root, split=split, track=track, cache=cache)
+            benchmark = load_benchmark(
+                benchmark,
+                lang,
+                audio_root,
+                split=split,
+                track=track,
+                cache=cache,
+                prompt_lang=prompt_lang,
+                prompt_benchmark=prompt_benchmark,
+            )
         self._benchmark = benchmark
         self._team = Team.find(distributed, process_group)
         self._chosen = self._benchmark.subset(limit)
@@ -103,11 +117,25 @@ class Evaluator:
         }
         self._waiting: dict[str, Clip] = {}
         self._heard: dict[str, tuple[Heard, ...]] = {}  # an answer from each scorer
+        self._timings: dict[str, Timing] = {}
 
-    def add(self, utt: str, audio: Any, sampling_rate: int | None = None) -> None:
-        """Take an item's output: a path, an audio dict, or an array or tensor with its rate. `None` is a failure."""
+    def add(
+        self,
+        utt: str,
+        audio: Any,
+        sampling_rate: int | None = None,
+        *,
+        synth_s: float | None = None,
+        first_audio_s: float | None = None,
+    ) -> None:
+        """Take an item's output: a path, an audio dict, or an array or tensor with its rate. `None` is a failure.
+
+        `synth_s` and `first_audio_s` are the seconds that its last and its first sample took.
+        """
+        timing = Timing.checked(synth_s, first_audio_s)
         if self._is_new(utt):
             self._waiting[utt] = as_clip(audio, sampling_rate).snapshot()
+            self._timings[utt] = timing
         if len(self._waiting) >= BATCH:
             self._hear_waiting()
 
@@ -117,13 +145,16 @@ class Evaluator:
         for utt, clip in zip(utts, unpadded(audio, lengths), strict=True):
             self.add(utt, clip, sampling_rate)
 
-    def add_files(self, files: Mapping[str, StrPath | Clip | None]) -> None:
+    def add_files(
+        self, files: Mapping[str, StrPath | Clip | None], timings: Mapping[str, Timing] | None = None
+    ) -> None:
         """Score finished files, by item id, with a progress bar. What is measured of them is cached."""
         new = {utt: as_clip(file) for utt, file in files.items() if self._is_new(utt)}
         heard = with_progress(
             self._hear(new.values(), new, self._cache), len(new), "Scoring the outputs", self._progress
         )
         self._heard.update(zip(new, heard, strict=True))
+        self._timings.update(timings or {})
 
     def compute(self, name: str | None = None) -> Run:
         """End the round, and be ready for the next. An item that was not added has failed."""
@@ -142,14 +173,18 @@ class Evaluator:
                 kind: {label: runs.get((kind, label), run) for label in own} for kind, own in self._labels.items()
             }
             run = with_opinions(run, opinions, self._cluster, self._protocol.percentile)
+        timings = {utt: own for part in reversed(self._team.gather(lambda: self._timings)) for utt, own in part.items()}
+        run = with_timings(run, timings, self._cluster)
         extra = pd.DataFrame([item.extra for item in self._chosen])
+        if any(item.prompt_lang for item in self._chosen):
+            extra["prompt_lang"] = [item.prompt_lang or item.lang for item in self._chosen]
         rows = run.rows.join(extra.rename(columns=lambda name: f"list_{name}" if name in run.rows else name))
         self.reset()
         return Run(run.summary, rows)
 
     def reset(self) -> None:
         """Forget the outputs of this round."""
-        self._waiting, self._heard = {}, {}
+        self._waiting, self._heard, self._timings = {}, {}, {}
 
     def fork(self, limit: int | None = None) -> "Evaluator":
         """One with a round of its own, which shares the models and what they know of the benchmark's recordings.
@@ -241,6 +276,7 @@ class Evaluator:
 
     def _notes(self) -> Iterator[str]:
         yield from self._benchmark.notes
+        yield from cross_lingual_notes(self._chosen)
         if (theirs := self._benchmark.published_under) not in (None, self._protocol.name):
             yield f"This benchmark's published numbers are those of --protocol {theirs}."
         if self._uses_packs_recogniser:

@@ -8,6 +8,7 @@ from typing import Any
 from msbench.errors import InputError, some_of
 from msbench.formats import StrPath, load_benchmark
 from msbench.formats.outputs import check_outputs_folder, find_outputs, language_folders
+from msbench.formats.timings import read_timings
 from msbench.scoring.evaluator import Evaluator
 from msbench.scoring.run import Run, check_destination
 from msbench.team import Team
@@ -48,6 +49,9 @@ def _checked(
     *,
     split: str = "main",
     track: str | None = None,
+    prompt_lang: str | None = None,
+    prompt_benchmark: StrPath | None = None,
+    timings: StrPath | None = None,
     name: str | None = None,
     out: StrPath | None = None,
     limit: int | None = None,
@@ -60,7 +64,17 @@ def _checked(
     leads = Team.find(options.get("distributed", True), options.get("process_group")).rank == 0
     if out is not None and leads:
         check_destination(Path(out).expanduser())
-    loaded = load_benchmark(benchmark, lang, audio_root, split=split, track=track, cache=cache)
+    loaded = load_benchmark(
+        benchmark,
+        lang,
+        audio_root,
+        split=split,
+        track=track,
+        cache=cache,
+        prompt_lang=prompt_lang,
+        prompt_benchmark=prompt_benchmark,
+    )
+    timed = read_timings(Path(timings).expanduser(), loaded) if timings else None
     found = find_outputs(folder, [item.utt for item in loaded.items])
     if not any(item.utt in found.by_utt for item in loaded.subset(limit)):
         expected = some_of((item.utt for item in loaded.subset(limit)), 3)
@@ -72,7 +86,9 @@ def _checked(
         evaluator = Evaluator(
             loaded, name=name or folder.resolve().name, limit=limit, cache=cache, lazy=cache, **options
         )
-        evaluator.add_files({item.utt: found.by_utt[item.utt] for item in evaluator.items if item.utt in found.by_utt})
+        evaluator.add_files(
+            {item.utt: found.by_utt[item.utt] for item in evaluator.items if item.utt in found.by_utt}, timed
+        )
         run = evaluator.compute()
         if out is not None and leads:
             run.save(out)

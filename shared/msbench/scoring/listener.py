@@ -17,6 +17,7 @@ from msbench.models.holding import Held, load_all
 from msbench.protocols import Protocol
 from msbench.scoring.heard import BATCH, Heard, Task
 from msbench.scoring.memo import FACTS, Fields, Memo
+from msbench.scoring.versions import heard_by
 from msbench.threads import map_ahead
 
 _BATCH_SAMPLES = 8 * 60 * RATE
@@ -30,6 +31,7 @@ class _Entry:
     known: Sequence[Fields]  # to each listener
     audio: Prepared | None = None  # None if the clip has failed, or nothing is left to measure
     facts: Fields = field(default_factory=dict)
+    versions: Mapping[str, Prepared] = field(default_factory=dict)  # of the audio, by the field that is measured on it
 
 
 class Listener:
@@ -76,9 +78,12 @@ class Listener:
                     return _Entry(task, known)
             samples, rate = task.clip.read()
             audio = prepare_samples(samples, rate, raw and self._protocol.trim, raw and self._protocol.peak)
+            kinds = {model.choice.kind for listener in listeners for model in listener.models}
+            own = {kind: heard_by(kind, audio, task.clip, (samples, rate), self._protocol) for kind in kinds}
         except ClipError as error:
             return _Entry(task, [{"failure": error.reason}] * len(listeners))
-        return _Entry(task, known, audio, _facts(audio, clipped_share(samples)))
+        versions = {name: version for kind, version in own.items() for name in _FIELDS[kind]}
+        return _Entry(task, known, audio, _facts(audio, clipped_share(samples)), versions)
 
     def _hear_batch(self, batch: Sequence[_Entry], place: int, cache: bool) -> list[Heard]:
         ready = {index: entry.audio for index, entry in enumerate(batch) if entry.audio}
@@ -86,7 +91,7 @@ class Listener:
         measures = {"transcript": self._transcribe, "embedding": self._embed, "mos": self._rate}
         for name, measure in (measures | {"window_embeddings": self._embed_stretches}).items():
             open_ = [i for i in ready if name in self._memo.wanted(batch[i].task) and name not in batch[i].known[place]]
-            values = measure([(ready[i], batch[i].task) for i in open_]) if open_ else []
+            values = measure([(batch[i].versions[name], batch[i].task) for i in open_]) if open_ else []
             for index, value in zip(open_, values, strict=True):
                 new[index][name] = value
         if cache:

@@ -48,7 +48,7 @@ class Scorer:
         lazy: bool = False,
     ) -> None:
         self.language = get_language(lang)
-        self.protocol = get_protocol(protocol)
+        self.protocol = get_protocol(protocol).for_language(self.language)
         given: dict[Kind, ModelSpec] = {"asr": asr, "encoder": encoder, "mos": mos}
         choices = [choose_model(kind, spec, self.language, self.protocol) for kind, spec in given.items()]
         if not any(choices):

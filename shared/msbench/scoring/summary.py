@@ -22,8 +22,8 @@ Group = Literal["wer", "sim", "mos", "skipped_words", "sim_drift"]  # each is na
 # Scores come with an interval; the rest are plain values.
 _SCORES: dict[Group, tuple[str, ...]] = {
     "wer": (
-        *("wer_corpus", "cer_corpus", "wer_macro", "exact_match", "catastrophic_rate"),
-        *("anchor_wer", "anchor_cer", "wer_gap"),
+        *("wer_corpus", "cer_corpus", "wer_macro", "cer_macro", "exact_match", "catastrophic_rate"),
+        *("anchor_wer", "anchor_cer", "anchor_wer_macro", "anchor_cer_macro", "wer_gap"),
     ),
     "sim": ("sim", "sim_anchor", "sim_floor", "sim_norm", "sim_gt"),
     "mos": ("mos", "anchor_mos"),
@@ -39,6 +39,7 @@ _OF_THE_VOICE: dict[str, tuple[str, Ratio]] = {
     "wer_corpus": ("wer", wer_corpus),
     "cer_corpus": ("wer", cer_corpus),
     "wer_macro": ("wer", macro("wer")),
+    "cer_macro": ("wer", macro("cer")),
     "exact_match": ("wer", share("wer", lambda wer: wer == 0)),
     "catastrophic_rate": ("wer", rate_above("wer", 0.5)),
     "skipped_share": ("skipped_words", ratio("skipped_words", "n_ref_words", SHARE)),
@@ -49,6 +50,7 @@ STATISTICS = {key: statistic for key, (_, statistic) in _OF_THE_VOICE.items()}
 _OF_THE_READER: dict[str, tuple[str, Ratio]] = {
     "anchor_wer": ("anchor_wer", _ANCHOR_WER),
     "anchor_cer": ("anchor_wer", ratio("anchor_cer_err", "anchor_n_ref_chars", RATE)),
+    **{f"{name}_macro": ("anchor_wer", replace(macro(name), bounds=RATE)) for name in ("anchor_wer", "anchor_cer")},
     "anchor_mos": ("anchor_mos", macro("anchor_mos")),
 }
 _WHY_NULL = {

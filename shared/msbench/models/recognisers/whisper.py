@@ -43,7 +43,7 @@ class Whisper:
             raise ModelError(f"{source} does not know {request.language.code}.")
         self._prefix = [vocabulary[token] for token in prefix]
         self.id = f"whisper:{self._checkpoint.id}"
-        self.precision = "float32" if request.device == "cpu" else "float16"
+        self.precision = "float32" if request.device == "cpu" or request.decoding.float32 else "float16"
 
     def load(self) -> None:
         self._network = self._checkpoint.read_network(WhisperForConditionalGeneration, self._device, self.precision)
@@ -53,7 +53,10 @@ class Whisper:
             end=self._processor.tokenizer.eos_token_id,
             never=[*(settings.suppress_tokens or []), *(self._unspoken() if self._decoding.spelt else [])],
             never_first=list(settings.begin_suppress_tokens or []),
-            max_new_tokens=min(_MAX_NEW_TOKENS, self._network.config.max_target_positions - len(self._prefix)),
+            max_new_tokens=min(
+                self._decoding.max_tokens or _MAX_NEW_TOKENS,
+                self._network.config.max_target_positions - len(self._prefix),
+            ),
             repetition_penalty=self._decoding.repetition_penalty,
         )
 
