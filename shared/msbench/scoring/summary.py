@@ -177,20 +177,21 @@ def _wer_gap(rows: pd.DataFrame, clusters: Clusters) -> Interval:
     return intervals({"": difference(estimate(rows, wer_corpus, clusters), estimate(rows, _ANCHOR_WER, clusters))})[""]
 
 
-def _normalised_similarity(rows: pd.DataFrame, known: dict[str, Estimate], clusters: Clusters) -> dict[str, Estimate]:
+def floor_estimate(rows: pd.DataFrame, clusters: Clusters) -> Estimate:
     pairs = np.where(rows["speaker_id"].duplicated(), 0.0, rows["n_floor_pairs"])
     cosines = pairs * rows["sim_floor"].fillna(0).to_numpy()
     floor = of_sums(clusters.add_up(cosines), clusters.add_up(pairs), (-1, 1), members=2)
-    if (
-        clusters.count > rows["speaker_id"].nunique()
-    ):  # resampling items leaves the voices, and their floor, as they are
-        floor = fixed(floor.value, clusters)
-    sim, anchor = known["sim"], known["sim_anchor"]
-    return {
-        "sim_floor": floor,
-        "sim_range": difference(anchor, floor),
-        "sim_norm": combine(lambda s, a, f: (s - f) / (a - f), sim, anchor, floor),
-    }
+    # Resampling items leaves the voices, and their floor, as they are.
+    return fixed(floor.value, clusters) if clusters.count > rows["speaker_id"].nunique() else floor
+
+
+def normalised(sim: Estimate, anchor: Estimate, floor: Estimate) -> Estimate:
+    return combine(lambda s, a, f: (s - f) / (a - f), sim, anchor, floor)
+
+
+def _normalised_similarity(rows: pd.DataFrame, known: dict[str, Estimate], clusters: Clusters) -> dict[str, Estimate]:
+    sim, anchor, floor = known["sim"], known["sim_anchor"], floor_estimate(rows, clusters)
+    return {"sim_floor": floor, "sim_range": difference(anchor, floor), "sim_norm": normalised(sim, anchor, floor)}
 
 
 def _methods(found: dict[str, Interval], headline: str, by_item: bool) -> str | None:
