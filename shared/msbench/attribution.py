@@ -1,6 +1,7 @@
 """Why does my number differ from theirs? A ladder from a run's protocol to another, one change at a time."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,10 +15,11 @@ from msbench.audio import Clip
 from msbench.errors import InputError
 from msbench.formats import StrPath, load_benchmark
 from msbench.formats.outputs import check_outputs_folder, find_outputs
+from msbench.items import Benchmark
 from msbench.languages import Language, get_language
 from msbench.models import Kind, ModelSpec
 from msbench.progress import track
-from msbench.protocols import Decoding, Protocol, Signature, get_protocol
+from msbench.protocols import Conversion, Decoding, Protocol, Signature, get_protocol
 from msbench.scoring import columns
 from msbench.scoring.heard import Heard, Task
 from msbench.scoring.run import Run
@@ -30,9 +32,15 @@ MEASURES = ("error_rate", "sim", "mos")
 _FROM_THE_ROWS = {
     "aggregation": ("headline", "reported_sim"),
     "text rules": ("text_rules",),
+    "reference text": ("reference",),
     "failure rule": ("missing",),
 }
-_FROM_THE_AUDIO = {"audio preparation": ("trim", "peak"), "decoding options": ("decoding",)}
+_FROM_THE_AUDIO = {
+    "audio preparation": ("trim", "peak"),
+    "resampling": ("conversion",),
+    "decoding options": ("decoding",),
+}
+_ONLY_IF_CHANGED = ("reference text", "resampling")
 _KINDS: tuple[Kind, ...] = ("asr", "encoder", "mos")
 
 
@@ -42,6 +50,7 @@ def attribute(
     *,
     outputs: StrPath | None = None,
     benchmark: StrPath | None = None,
+    prompt_benchmark: StrPath | None = None,
     audio_root: StrPath | None = None,
     device: str | None = None,
     progress: bool = True,
@@ -55,11 +64,13 @@ def attribute(
     run = run if isinstance(run, Run) else Run.load(run)
     signature = Signature.parse(run.summary["signature"])
     language = get_language(run.summary["lang"])
-    target = get_protocol(to)
-    target = replace(target, headline=target.headline_for(language))
+    target = get_protocol(to).for_language(language)
+    spelt = Decoding.parse(signature.decoding).spelt  # the benchmark asks for this, under any protocol
+    decoding = replace(target.decoding, spelt=spelt or target.decoding.spelt)
+    target = replace(target, headline=target.headline_for(language), decoding=decoding)
     if models.keys() - set(_KINDS) or (models and outputs is None):
         raise InputError("Other models, named as --asr, --encoder or --mos, need the clips too: pass --outputs.")
-    protocol = _protocol_of(signature, run.summary["headline"], target)
+    protocol = _protocol_of(signature, language, run.summary["headline"], target)
     rows: pd.DataFrame | None = run.rows
     ladder = [_rung("the run", signature.protocol, rows, protocol)]
     for step, names in _FROM_THE_ROWS.items():
@@ -69,9 +80,11 @@ def attribute(
         if step != "aggregation":
             rows = _rescored(run.rows, language, protocol)
         ladder.append(_rung(step, change, rows, protocol))
-    audio = (
-        _Audio(run, signature, Path(outputs).expanduser(), benchmark, audio_root, device, progress) if outputs else None
-    )
+    audio = None
+    if outputs:
+        check_outputs_folder(folder := Path(outputs).expanduser())
+        loaded = _benchmark_of(signature, benchmark, prompt_benchmark, audio_root)
+        audio = _Audio(run, signature, folder, loaded, device, progress)
     if audio and models:
         protocol = replace(protocol, asr=target.asr, encoder=target.encoder, mos=target.mos)
         rows, used = audio.score(protocol, models)
@@ -84,17 +97,18 @@ def attribute(
         if change:
             rows = audio.score(protocol, models)[0] if audio else None
         ladder.append(_rung(step, change, rows, protocol))
-    table = pd.DataFrame(ladder)
+    table = pd.DataFrame([rung for rung in ladder if rung["change"] or rung["step"] not in _ONLY_IF_CHANGED])
     return table.join(table[list(MEASURES)].diff().add_suffix("_moved"))
 
 
-def _protocol_of(signature: Signature, headline: str, target: Protocol) -> Protocol:
+def _protocol_of(signature: Signature, language: Language, headline: str, target: Protocol) -> Protocol:
     """The signature says what was done, even under a protocol of the user's own."""
     audio = (signature.audio or "").split("+")
     return replace(
-        signature.named_protocol,
+        signature.named_protocol.for_language(language),
         trim="trim" in audio,
         peak="peak" in audio,
+        conversion=Conversion.parse(signature.audio or ""),
         missing="skipped" if signature.missing == "skipped" else "wrong",
         headline=headline if signature.asr else target.headline,
         text_rules=normalize.rules_of(signature.text) if signature.text else target.text_rules,
@@ -106,10 +120,13 @@ def _step(protocol: Protocol, target: Protocol, names: tuple[str, ...]) -> tuple
     new = {name: getattr(target, name) for name in names if getattr(target, name) != getattr(protocol, name)}
     after = replace(protocol, **new)
     if "trim" in names and new:
-        return after, f"{protocol.audio_steps} → {after.audio_steps}"
-    return after, ", ".join(
-        f"{str(getattr(protocol, name)) or 'usual'} → {str(value) or 'usual'}" for name, value in new.items()
-    )
+        return after, " → ".join(replace(own, conversion=Conversion()).audio_steps for own in (protocol, after))
+    return after, ", ".join(f"{_shown(getattr(protocol, name))} → {_shown(value)}" for name, value in new.items())
+
+
+def _shown(value: object) -> str:
+    """With spaces, so that a narrow table can wrap it."""
+    return re.sub("[+,]", ", ", str(value).lstrip("+")) or "usual"
 
 
 def _rung(step: str, change: str, rows: pd.DataFrame | None, protocol: Protocol) -> dict[str, Any]:
@@ -127,13 +144,18 @@ def _rescored(rows: pd.DataFrame, language: Language, protocol: Protocol) -> pd.
     if "hyp_raw" in rows:
         said = zip(missing, rows["hyp_raw"].fillna(""), strict=True)
         heard = [Heard(failure="missing") if gone else Heard(transcript=text) for gone, text in said]
-        changed = columns.word_columns(rows["text"].tolist(), heard, language, protocol)
+        changed = columns.word_columns(_references(rows, protocol), heard, language, protocol)
     for name, wrong in (("sim", 0), ("sim_gt", 0), ("mos", 1)):
         if name in rows and protocol.missing == "skipped":
             changed[name] = rows[name].mask(missing)
         elif name in rows and rows[name].notna().any():
             changed[name] = rows[name].mask(missing & _is_compared(rows, name), wrong)
     return rows.assign(**changed)
+
+
+def _references(rows: pd.DataFrame, protocol: Protocol) -> list[str]:
+    column = next(name for name in ("reading", protocol.reference, "text") if name in rows)
+    return rows[column].fillna(rows["text"]).tolist()
 
 
 def _is_compared(rows: pd.DataFrame, name: str) -> "pd.Series[bool]":
@@ -143,24 +165,34 @@ def _is_compared(rows: pd.DataFrame, name: str) -> "pd.Series[bool]":
     return rows["speaker_id"] != rows["utt"] if name == "sim" else rows["utt"].notna()
 
 
+def _benchmark_of(
+    signature: Signature, source: StrPath | None, prompt_benchmark: StrPath | None, audio_root: StrPath | None
+) -> Benchmark:
+    loaded = load_benchmark(
+        source,
+        signature.lang,
+        audio_root,
+        split=signature.split or "main",
+        track=signature.track,
+        prompt_lang=signature.prompt_lang,
+        prompt_benchmark=prompt_benchmark,
+    )
+    if loaded.fingerprint != signature.benchmark:
+        raise InputError(f"The run was not scored on {loaded.source} as it is now. Pass its --benchmark.")
+    return loaded
+
+
 @dataclass
 class _Audio:
     run: Run
     signature: Signature
     outputs: Path
-    benchmark: StrPath | None
-    audio_root: StrPath | None
+    benchmark: Benchmark
     device: str | None
     progress: bool
 
     def __post_init__(self) -> None:
-        check_outputs_folder(self.outputs)
-        signature = self.signature
-        options = {"split": signature.split or "main", "track": signature.track}
-        loaded = load_benchmark(self.benchmark, signature.lang, self.audio_root, **options)  # type: ignore[arg-type]
-        if loaded.fingerprint != signature.benchmark:
-            raise InputError(f"The run was not scored on {loaded.source} as it is now. Pass its --benchmark.")
-        by_utt = {item.utt: item for item in loaded.items}
+        by_utt = {item.utt: item for item in self.benchmark.items}
         self._items = [by_utt[utt] for utt in self.run.rows["utt"]]
         self._files = find_outputs(self.outputs, list(by_utt)).by_utt
 

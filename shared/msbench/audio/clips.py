@@ -84,6 +84,10 @@ class Clip:
             raise self._error("silent")
         return samples, rate
 
+    def first_channel(self) -> tuple[Samples, int]:
+        """As `read`, of a clip that can be read, with a file's other channels left out."""
+        return self.decoded or self._decode(channels=1)
+
     def snapshot(self) -> "Clip":
         """The clip as it is now, for a caller who may write the next one to the same file."""
         if self.path is None or self.data is not None:
@@ -94,26 +98,27 @@ class Clip:
         except ClipError as error:
             return Clip() if error.reason == "missing" else Clip(data=b"")
 
-    def _decode(self) -> tuple[Samples, int]:
+    def _decode(self, channels: int | None = None) -> tuple[Samples, int]:
         try:
             with self._open() as stream:
-                samples, rate = self._samples(stream)
+                samples, rate = self._samples(stream, channels)
                 if len(samples):
                     return samples, rate
                 # A streaming writer leaves the length at zero. libsndfile reads to the end only if it is all ones.
                 stream.seek(0)
-                return self._samples(io.BytesIO(_UNSET_WAV_LENGTH.sub(b"\\1\xff\xff\xff\xff", stream.read())))
+                mended = _UNSET_WAV_LENGTH.sub(b"\\1\xff\xff\xff\xff", stream.read())
+                return self._samples(io.BytesIO(mended), channels)
         except (soundfile.SoundFileError, OSError) as error:
             raise self._error("unreadable") from error
 
-    def _samples(self, stream: io.BufferedIOBase) -> tuple[Samples, int]:
+    def _samples(self, stream: io.BufferedIOBase, channels: int | None) -> tuple[Samples, int]:
         with soundfile.SoundFile(stream) as file:
             if file.frames == 2**63 - 1 or file.samplerate < _LOWEST_RATE:  # libsndfile's "length unknown"
                 raise self._error("unreadable")
             if file.frames > MAX_SECONDS * file.samplerate:
                 raise self._error("too_long")
             frames = file.read(dtype="float32", always_2d=True)
-            return average(frames.T), file.samplerate
+            return average(frames.T[:channels]), file.samplerate
 
     def _open(self) -> io.BufferedIOBase:
         if self.data is not None:

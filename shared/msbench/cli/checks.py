@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import msbench
-from msbench.cli.options import AudioRoot, Benchmark, Device, Lang, option
+from msbench.cli.options import AudioRoot, Benchmark, Device, Lang, PromptBenchmark, option
 
 leaderboard = typer.Typer(no_args_is_help=True, help="Entries of the Nepali benchmark's leaderboard.")
 
@@ -20,6 +20,7 @@ def attribute(
         Path | None, option("Benchmark", "DIR", "The run's clips, for the steps that need audio.")
     ] = None,
     benchmark: Benchmark = None,
+    prompt_benchmark: PromptBenchmark = None,
     audio_root: AudioRoot = None,
     asr: Annotated[
         str | None, option("Models", "MODEL", "Change the recogniser too; default is the protocol's.")
@@ -36,7 +37,15 @@ def attribute(
 
     models = {kind: spec for kind, spec in {"asr": asr, "encoder": encoder, "mos": mos}.items() if spec}
     ladder = msbench.attribute(
-        run, to, outputs=outputs, benchmark=benchmark, audio_root=audio_root, device=device, progress=True, **models
+        run,
+        to,
+        outputs=outputs,
+        benchmark=benchmark,
+        prompt_benchmark=prompt_benchmark,
+        audio_root=audio_root,
+        device=device,
+        progress=True,
+        **models,
     )
     if as_json:
         print(ladder.to_json(orient="records", indent=2, double_precision=15))

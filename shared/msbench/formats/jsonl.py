@@ -1,16 +1,24 @@
 """Our own list as JSON lines: an object for each item."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from msbench.formats.records import Record, column_name, line_error
 
-NOTES: tuple[str, ...] = ()
-
 
 def recognises(lines: list[str]) -> bool:
-    return next((line.lstrip() for line in lines if line.strip()), "").startswith("{")
+    return _first(lines).startswith("{")
+
+
+def first_keys(lines: list[str]) -> set[str]:
+    """Without parsing, so that a broken line is reported by its own layout."""
+    return set(re.findall(r'"(\w+)"\s*:', _first(lines).lower())) if recognises(lines) else set()
+
+
+def _first(lines: list[str]) -> str:
+    return next((line.lstrip() for line in lines if line.strip()), "")
 
 
 def read(lines: list[str], path: Path, column_name: Callable[[str], str] = column_name) -> Iterator[Record]:

@@ -1,13 +1,11 @@
 """The `items.jsonl` of the Nepali Voice Cloning Benchmark. Each real recording is by the prompt's speaker."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from msbench.formats import jsonl
 from msbench.formats.records import Record
 
-NOTES: tuple[str, ...] = ()
 TRACK = "clean"
 PROTOCOL = "nepali"
 
@@ -15,9 +13,8 @@ _OUR_NAMES = {"id": "utt", "target_text": "text", "real_audio": "gt_audio", "spe
 
 
 def recognises(lines: list[str]) -> bool:
-    first = next((line for line in lines if line.strip()), "")
-    keys = set(re.findall(r'"(\w+)"\s*:', first))
-    return jsonl.recognises(lines) and {"id", "target_text"} <= keys and "utt" not in keys
+    keys = jsonl.first_keys(lines)
+    return {"id", "target_text"} <= keys and "utt" not in keys
 
 
 def read(lines: list[str], path: Path) -> Iterator[Record]:

@@ -1,9 +1,11 @@
 """From the fields that a list holds to a benchmark's items: the checks that every layout shares."""
 
+import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import dropwhile
 from pathlib import Path, PureWindowsPath
 
 from msbench.audio.clips import Clip
@@ -12,7 +14,18 @@ from msbench.formats.pack_layout import AUDIO_COLUMNS
 from msbench.items import Benchmark, Item, checked_text
 from msbench.languages import get_language
 
-_KNOWN_FIELDS = {"utt", "text", "lang", "speaker_id", "prompt_text", "gt_speaker_id", "gt_same_speaker", *AUDIO_COLUMNS}
+_KNOWN_FIELDS = {
+    "utt",
+    "text",
+    "readings",
+    "lang",
+    "prompt_lang",
+    "speaker_id",
+    "prompt_text",
+    "gt_speaker_id",
+    "gt_same_speaker",
+    *AUDIO_COLUMNS,
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +45,47 @@ def line_error(path: Path, line: int, problem: str) -> InputError:
     return InputError(f"{path}, line {line}: {problem}")
 
 
+def read_lines(path: Path) -> list[str]:
+    try:
+        return split_lines(path.read_bytes(), path)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def split_lines(data: bytes, path: Path) -> list[str]:
+    try:
+        text = data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text. Save the list as UTF-8.") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}, line {line}: a NUL byte, so this is not UTF-8 text. Save the list as UTF-8.")
+    return text.split("\n")
+
+
+def most_lines(lines: Iterable[str], fits: Callable[[str], object]) -> bool:
+    """Half will do, so that a title or a broken line does not hide the layout."""
+    filled = [line for line in lines if line.strip()]
+    return sum(bool(fits(line)) for line in filled) * 2 >= max(1, len(filled))
+
+
+def headerless_rows(
+    lines: Sequence[str], separator: str, names: Sequence[str], path: Path
+) -> Iterator[tuple[int, list[str]]]:
+    """Each line's number and its cells, from below any title. Quotes are part of the text."""
+    filled = [(number, line) for number, line in enumerate(lines, 1) if line.replace(separator, "").strip()]
+    for number, line in dropwhile(lambda row: separator not in row[1].rstrip(f" {separator}"), filled):
+        cells = [cell.strip() for cell in line.rstrip(f" {separator}").split(separator)]
+        if len(cells) != len(names):
+            raise line_error(path, number, f"{len(cells)} fields, where {len(names)} are expected: {', '.join(names)}.")
+        yield number, cells
+
+
+def as_path(written: str) -> Path:
+    return Path(written.replace("\\", "/"))
+
+
 def column_name(header: str) -> str:
     """`Speaker ID` is `speaker_id`. The user's own columns keep their spelling."""
     name = re.sub(r"[\s-]+", "_", header.strip().lower())
@@ -43,7 +97,6 @@ def to_benchmark(
     path: Path,
     root: Path,
     lang: str | None,
-    notes: Iterable[str] = (),
     *,
     track: str | None,
     prepared: bool = False,
@@ -57,7 +110,7 @@ def to_benchmark(
 
     @cache
     def clip(written: str) -> Clip:
-        return Clip(path=root / Path(written.replace("\\", "/")), prepared=prepared)
+        return Clip(path=root / as_path(written), prepared=prepared)
 
     lines: dict[str, int] = {}
     items = []
@@ -81,25 +134,38 @@ def to_benchmark(
                 utt=utt,
                 text=text,
                 lang=code,
+                prompt_lang=_language_code(record, "prompt_lang", path),
                 speaker_id=speaker,
                 prompt_text=record.get("prompt_text"),
                 gt_speaker_id=reader,
                 gt_same_speaker=same,
+                readings=_readings(record, path),
                 extra={name: record.get(name) for name in record.fields if name and name not in _KNOWN_FIELDS},
                 **clips,
             )
         )
-    return Benchmark(str(path), code, items, tuple(notes), track=(track or "raw") if has_tracks else None)
+    return Benchmark(str(path), code, items, track=(track or "raw") if has_tracks else None)
 
 
 def _id_and_text(record: Record, path: Path) -> tuple[str, str]:
     utt, text = record.get("utt"), record.get("text")
     if utt is None or text is None:
         raise line_error(path, record.line, f"no `{'text' if utt else 'utt'}`. Every item needs `utt` and `text`.")
-    as_path = PureWindowsPath(utt)  # splits at both kinds of slash
-    if as_path.root or ".." in as_path.parts:
+    name = PureWindowsPath(utt)  # splits at both kinds of slash
+    if name.root or ".." in name.parts:
         raise line_error(path, record.line, f"the id {utt!r} leads outside the outputs folder. Use a plain name.")
     return utt, checked_text(text, f"{path}, line {record.line}: the text")
+
+
+def _readings(record: Record, path: Path) -> tuple[str, ...]:
+    """A JSON array, or texts between bars."""
+    written = record.get("readings") or ""
+    try:
+        readings = json.loads(written) if written.startswith("[") else written.split("|")
+    except (ValueError, RecursionError):
+        raise line_error(path, record.line, '`readings` is not JSON. Write ["one", "other"] or one|other.') from None
+    checked = (checked_text(reading, f"{path}, line {record.line}: a reading").strip() for reading in readings)
+    return tuple(filter(None, checked))
 
 
 def _is_true(record: Record, name: str, path: Path) -> bool:
@@ -109,14 +175,16 @@ def _is_true(record: Record, name: str, path: Path) -> bool:
     return value in ("true", "yes", "1")
 
 
+def _language_code(record: Record, name: str, path: Path) -> str | None:
+    try:
+        return get_language(written).code if (written := record.get(name)) else None
+    except InputError as error:
+        raise line_error(path, record.line, str(error)) from None
+
+
 def _in_one_language(records: list[Record], path: Path, lang: str | None) -> tuple[str, list[Record]]:
     """Rows without a language are taken to be in the chosen one."""
-    codes: list[str | None] = []
-    for record in records:
-        try:
-            codes.append(get_language(written).code if (written := record.get("lang")) else None)
-        except InputError as error:
-            raise line_error(path, record.line, str(error)) from None
+    codes = [_language_code(record, "lang", path) for record in records]
     listed = sorted({code for code in codes if code})
     if len(listed) > 1 and None in codes:
         raise line_error(path, records[codes.index(None)].line, "no `lang`, in a list with several languages.")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from msbench.audio.clips import SUFFIXES
-from msbench.formats.records import Record, line_error
+from msbench.formats.records import Record, line_error, most_lines
 
-NOTES = ("This is a seed-tts-eval list, but the numbers follow msbench's protocol and are not that tool's.",)
+PUBLISHED_UNDER = "seed-tts"
 
 FOLDERS = {"prompt_audio": "prompt-wavs", "gt_audio": "gt-wavs", "sim_ref_audio": "sim-refs"}
 
@@ -21,8 +21,7 @@ _PATHS = {"prompt_audio": "a prompt", "gt_audio": "a real recording"}
 
 
 def recognises(lines: list[str]) -> bool:
-    filled = [line for line in lines if line.strip()]
-    return sum("|" in line for line in filled) * 2 >= max(1, len(filled))
+    return most_lines(lines, lambda line: "|" in line)
 
 
 def read(lines: list[str], path: Path) -> Iterator[Record]:

@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 from msbench.formats.records import Record, column_name, line_error
 
-NOTES: tuple[str, ...] = ()
-
 _SEPARATORS = "\t,;|"
 _TITLE_LINES = 20
 

@@ -23,14 +23,20 @@ _MAKERS: dict[Kind, dict[str, str]] = {
         "gigaam": "recognisers.gigaam:Gigaam",
         "scribe": "recognisers.scribe:Scribe",
         "ctc": "recognisers.ctc:Ctc",
+        "faster-whisper": "recognisers.faster_whisper:FasterWhisper",
+        "openai-whisper": "recognisers.openai_whisper:OpenaiWhisper",
+        "paraformer": "recognisers.paraformer:Paraformer",
+        "qwen3-asr": "recognisers.qwen3_asr:Qwen3Asr",
+        "omnilingual": "recognisers.omnilingual:omnilingual",
     },
     "encoder": {
         "wavlm_ft": "encoders.wavlm_ft:WavlmFt",
         "wavlm_sv": "encoders.wavlm_sv:WavlmSv",
         "ecapa": "encoders.ecapa:Ecapa",
+        "eres2net": "encoders.eres2net:Eres2net",
         "ge2e": "encoders.ge2e:Ge2e",
     },
-    "mos": {"utmos": "mos.utmos:Utmos", "dnsmos": "mos.dnsmos:Dnsmos"},
+    "mos": {"utmos": "mos.utmos:Utmos", "dnsmos": "mos.dnsmos:Dnsmos", "dnsmos_p808": "mos.dnsmos_p808:DnsmosP808"},
 }
 # Here as well as in transformers, whose import takes seconds.
 WHISPER_LANGUAGES = (
@@ -40,9 +46,10 @@ WHISPER_LANGUAGES = (
 )
 _ALIASES = {("asr", "elevenlabs"): "scribe"}
 _ALTERNATIVES: dict[Kind, str] = {
-    "asr": "whisper, whisper:CHECKPOINT (such as whisper:openai/whisper-small), mms, gigaam, scribe, ctc:CHECKPOINT",
-    "encoder": "wavlm_ft, wavlm_ft:FILE, wavlm_sv, ecapa, ge2e",
-    "mos": "utmos, utmos:FILE, dnsmos",
+    "asr": "whisper, whisper:CHECKPOINT (such as whisper:openai/whisper-small), mms, gigaam, scribe, ctc:CHECKPOINT, "
+    "faster-whisper, openai-whisper, paraformer, qwen3-asr, omnilingual",
+    "encoder": "wavlm_ft, wavlm_ft:FILE, wavlm_sv, ecapa, eres2net, ge2e",
+    "mos": "utmos, utmos:FILE, dnsmos, dnsmos_p808",
 }
 
 
@@ -98,7 +105,7 @@ class Choice:
 def labels(choices: Sequence[Choice]) -> list[str]:
     """A name for each in columns and files: `whisper`, or `whisper_base` beside another Whisper."""
     names = [choice.name for choice in choices]
-    found = [long_label(c.name, c.checkpoint) if names.count(c.name) > 1 else c.name for c in choices]
+    found = [long_label(c.name, c.checkpoint if names.count(c.name) > 1 else None) for c in choices]
     if len(set(found)) < len(found):
         raise InputError(f"Two models for --{choices[0].kind} would share a name ({', '.join(found)}). Keep one.")
     return found
@@ -106,7 +113,7 @@ def labels(choices: Sequence[Choice]) -> list[str]:
 
 def long_label(name: str, checkpoint: str | None) -> str:
     words = re.findall(r"[a-z0-9]+", PurePath(checkpoint or "").name.lower())
-    return "_".join(dict.fromkeys([*name.split("_"), *words]))
+    return "_".join(dict.fromkeys([*re.split("[_-]", name), *words]))
 
 
 def as_list(specs: ModelSpec | Sequence[ModelSpec]) -> Sequence[ModelSpec]:

@@ -1,8 +1,10 @@
 """Finding a model's files, on the Hub, in a folder or inside a package, and naming their exact version."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -80,6 +82,30 @@ def packaged_file(checkpoint: str | None, package: str, name: str, extra: str) -
         if (path := Path(folder, name)).is_file():
             return path
     raise missing_extra(extra)
+
+
+def modelscope_folder(source: str, extra: str, revision: str | None = None) -> tuple[Path, str]:
+    """The user's folder, or else that repository of ModelScope, and a name for it."""
+    if (folder := Path(source).expanduser()).is_dir():
+        return folder, folder.resolve().name
+    modelscope = optional_package("modelscope", extra)
+    with explained(f"{source} is not a folder, and cannot be downloaded from ModelScope"), redirect_stdout(sys.stderr):
+        return Path(modelscope.snapshot_download(source, revision=revision)), source
+
+
+def optional_package(name: str, extra: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError as error:
+        raise missing_extra(extra) from error
+    except OSError as error:  # as torchaudio beside another torch than its own
+        raise ModelError(f"{name} is installed, but fails to load ({first_line(error)}).") from error
+
+
+def release_of(package: Any) -> str:
+    """For the id of a model whose package decides how it decodes."""
+    file_digest(Path(package.__file__))  # so that a remembered id lapses with an upgrade
+    return str(package.__version__)
 
 
 def missing_extra(extra: str) -> ModelError:

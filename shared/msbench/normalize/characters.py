@@ -9,6 +9,8 @@ from msbench.languages import Language
 
 _APOSTROPHES = "’‘ʼ´`"
 _EDGE_APOSTROPHE = re.compile(r"'(?:(?<!\w')(\w*)|(?!\w))")
+# Full-width letters, digits and signs, and half-width kana. The full-width comma never groups digits, so it stays.
+_OTHER_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ％＄￥￦．：℃\uff66-\uff9f]+")
 
 
 class _Table(dict[int, str]):
@@ -38,6 +40,8 @@ _VISIBLE, _SPOKEN = _Table(_visible), _Table(_spoken)
 def fold(text: str, language: Language) -> str:
     """One spelling for what looks and sounds the same. Punctuation stays, since numbers need it."""
     text = unicodedata.normalize("NFC", text.translate(_VISIBLE))
+    if not language.spaced:
+        text = _OTHER_WIDTH.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
     for old, new in language.replace.items():
         text = text.replace(old, new)
     text = text.lower()

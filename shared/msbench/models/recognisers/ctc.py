@@ -1,5 +1,6 @@
 """Any transformers CTC checkpoint: the likeliest token of each frame, without a language model."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import torch
@@ -7,6 +8,7 @@ from transformers import AutoConfig, AutoModelForCTC, AutoTokenizer
 from transformers.models.auto.modeling_auto import MODEL_FOR_CTC_MAPPING_NAMES
 
 from msbench.audio import RATE
+from msbench.audio.preparation import WINDOW_SECONDS
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
 from msbench.models.interfaces import Request
@@ -21,6 +23,7 @@ class Ctc:
         if request.checkpoint is None:
             raise ModelError("ctc needs a checkpoint, as in ctc:facebook/wav2vec2-base-960h.")
         self._device = request.device
+        self.window_seconds = request.decoding.window_seconds or WINDOW_SECONDS
         self._checkpoint = Checkpoint.find(request.checkpoint)
         config = self._checkpoint.read(AutoConfig)
         if config.model_type not in MODEL_FOR_CTC_MAPPING_NAMES:
@@ -36,11 +39,13 @@ class Ctc:
                 self.adapter = pick_adapter(request.language, adapters, request.checkpoint)
                 self._tokenizer.set_target_lang(self.adapter)
         self.id = f"{name}:{self._checkpoint.id}"
+        if request.decoding.spelt:  # the vocabularies of MMS have digits
+            self.forbid(re.compile(r"[\d$€£%°&@+]").search)
 
     def forbid(self, unwanted: Callable[[str], object]) -> None:
         """Never write these tokens: the next likeliest takes their frames. The blank and its kind always stay."""
         vocabulary, specials = self._tokenizer.get_vocab(), self._tokenizer.all_special_tokens
-        self._forbidden = [index for token, index in vocabulary.items() if token not in specials and unwanted(token)]
+        self._forbidden += [index for token, index in vocabulary.items() if token not in specials and unwanted(token)]
 
     def load(self) -> None:
         self._network = self._checkpoint.read_network(AutoModelForCTC, self._device, self.precision)

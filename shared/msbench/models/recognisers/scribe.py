@@ -57,6 +57,10 @@ class Scribe:
     def __init__(self, request: Request) -> None:
         _api_key()
         base = _base_url()
+        if request.decoding.spelt:
+            raise ModelError(
+                "Scribe cannot be kept from writing digits, which hide how these texts' numbers were said."
+            )
         self._url = f"{base}/v1/speech-to-text"
         model = request.checkpoint or _DEFAULT_MODEL
         code = langcodes.Language.get(request.language.base).to_alpha3()

@@ -1,0 +1,47 @@
+"""Whisper as the faster-whisper package runs it by default: five beams, timestamps, and sampling where that fails."""
+
+from collections.abc import Sequence
+
+from msbench.audio.clips import MAX_SECONDS
+from msbench.audio.samples import Samples
+from msbench.errors import ModelError
+from msbench.models import WHISPER_LANGUAGES
+from msbench.models.interfaces import Request
+from msbench.models.weights import Checkpoint, explained, optional_package, release_of
+
+_DEFAULT_CHECKPOINT = "Systran/faster-whisper-large-v3"
+_BEAMS = 5
+
+
+class FasterWhisper:
+    window_seconds = MAX_SECONDS  # it moves through a long clip by its own timestamps
+
+    def __init__(self, request: Request) -> None:
+        self._package = optional_package("faster_whisper", extra="faster-whisper")
+        self._language, self._seed = request.language.pick(WHISPER_LANGUAGES.split()), request.decoding.seed or 0
+        if self._language is None:
+            raise ModelError(f"Whisper does not know {request.language.code}.")
+        self._checkpoint = Checkpoint.find(request.checkpoint or _DEFAULT_CHECKPOINT)
+        kind, _, index = request.device.partition(":")
+        self._where = {"device": "cuda", "device_index": int(index or 0)} if kind == "cuda" else {"device": "cpu"}
+        self.precision = "float16" if kind == "cuda" and not request.decoding.float32 else "float32"
+        self.id = f"faster-whisper:{self._checkpoint.id}+{release_of(self._package)}"
+
+    def load(self) -> None:
+        import ctranslate2
+
+        source, revision = self._checkpoint.source, self._checkpoint.revision
+        ctranslate2.set_random_seed(self._seed)
+        with explained(f"Cannot load {source} as a CTranslate2 checkpoint"):
+            self._model = self._package.WhisperModel(
+                source, revision=revision, compute_type=self.precision, **self._where
+            )
+        if self._language not in self._model.supported_languages:
+            raise ModelError(f"{source} does not know {self._language}.")
+
+    def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
+        return [self._transcribe(clip) for clip in clips]
+
+    def _transcribe(self, clip: Samples) -> str:
+        segments, _ = self._model.transcribe(clip, language=self._language, beam_size=_BEAMS)
+        return " ".join(segment.text.strip() for segment in segments)
