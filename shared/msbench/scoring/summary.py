@@ -53,6 +53,7 @@ _OF_THE_READER: dict[str, tuple[str, Ratio]] = {
     **{f"{name}_macro": ("anchor_wer", replace(macro(name), bounds=RATE)) for name in ("anchor_wer", "anchor_cer")},
     "anchor_mos": ("anchor_mos", macro("anchor_mos")),
 }
+READER_STATISTICS = {key: statistic for key, (_, statistic) in _OF_THE_READER.items()}
 _WHY_NULL = {
     "wer_corpus": "No error rate: no reference text with words was scored.",
     "anchor_wer": "No WER anchor: there are no human recordings of these texts.",
