@@ -10,7 +10,7 @@ import torch
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 import msbench
-from material import ENTRIES, common_voice, needs_data, person, piper
+from material import ENTRIES, PIPER, SAMPLE_LIST, common_voice, needs_data, person, piper
 
 CHECKPOINT = os.environ.get("MSBENCH_TEST_WHISPER", "openai/whisper-tiny")
 STRIDE = 1 if "MSBENCH_TEST_WHISPER" in os.environ else 6  # all 383 clips take as long as the rest of the suite
@@ -124,3 +124,64 @@ def test_a_local_english_only_checkpoint_stops_at_200_tokens(english_only):
 def test_an_english_only_checkpoint_refuses_other_languages(english_only):
     with pytest.raises(msbench.ModelError, match="does not know es-ES"):
         msbench.Scorer("es", asr=f"whisper:{english_only}", encoder=None, mos=None)
+
+
+def test_a_clip_that_fills_the_window():
+    """There the padding that is skipped shrinks to nothing, and the fast path has nothing to thin."""
+    wave = np.concatenate([msbench.audio.prepare(*piper(index)[:2]) for index in range(12)])
+    protocol = replace(msbench.protocols.DEFAULT, trim=False, decoding=msbench.protocols.Decoding(max_tokens=30))
+    clips = [wave[:480_000], wave[:479_000]]
+    processor = WhisperProcessor.from_pretrained(CHECKPOINT)
+    features = processor(
+        [msbench.audio.prepare(c, 16000, trim=False) for c in clips], sampling_rate=16000, return_tensors="pt"
+    )
+    tokens = WhisperForConditionalGeneration.from_pretrained(CHECKPOINT).generate(
+        features.input_features, language="en", max_new_tokens=30
+    )
+    expected = [text.strip() for text in processor.batch_decode(tokens, skip_special_tokens=True)]
+    for fast in (False, True):
+        scorer = msbench.Scorer("en", protocol=protocol, asr=f"whisper:{CHECKPOINT}", encoder=None, mos=None, fast=fast)
+        assert scorer.measure(clips, ["", ""], sampling_rate=16000)["hyp_raw"].tolist() == expected
+
+
+@pytest.fixture(scope="module")
+def fast():
+    return msbench.Scorer("en", asr=f"whisper:{CHECKPOINT}", encoder=None, mos=None, fast=True)
+
+
+def test_no_draft_changes_a_fast_transcript(fast):
+    drafts = [ENTRIES[0]["text"], "", ENTRIES[1]["text"]]
+    assert fast.measure([person()] * 3, drafts)["hyp_raw"].nunique() == 1
+
+
+def test_the_fast_path_finds_the_same_faults(fast, scorer):
+    (wave, rate, text), other = piper(), piper(1)[0]
+    clips = [wave, np.tile(wave, 2), wave[: len(wave) // 2], other, wave]
+    texts = [text] * 4 + [" ".join(["elephant", *text.split()[1:]])]
+    found, expected = (each.measure(clips, texts, sampling_rate=rate)["wer"] for each in (fast, scorer))
+    assert found.tolist() == expected.tolist()
+    assert (found > 0).tolist() == [False, True, True, True, True]
+
+
+def test_a_fast_run_says_so_and_measures_its_own_anchors(pack):
+    options = {"asr": "whisper:openai/whisper-tiny", "encoder": None, "mos": None, "limit": 3, "cache": False}
+    encoded = []
+
+    def count(module, inputs, output):
+        if isinstance(module, torch.nn.Conv1d) and module.stride == (2,):
+            encoded.append(len(output))
+
+    for fast, clips in [(False, 3), (True, 6)]:
+        evaluator = msbench.Evaluator(pack, "en-US", fast=fast, **options)
+        with torch.nn.modules.module.register_module_forward_hook(count):
+            evaluator.add_files({item.utt: item.prompt_audio for item in evaluator.items})
+            summary = evaluator.compute().summary
+        assert sum(encoded) == clips
+        assert ("|decoding=fast:true|" in summary["signature"]) == fast
+        encoded.clear()
+
+
+def test_fast_without_whisper_is_noted_and_not_signed():
+    run = msbench.score(PIPER, SAMPLE_LIST, asr=None, encoder="ge2e", mos=None, fast=True, limit=2)
+    assert "fast" not in run.summary["signature"]
+    assert "--fast changed nothing: only Whisper has a fast path." in run.summary["notes"]

@@ -22,3 +22,12 @@ def map_ahead(function: Callable[[A], B], inputs: Iterable[A], workers: int = mi
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+def one_ahead(values: Iterator[A]) -> Iterator[A]:
+    """The next value is made on another thread while this one is used. None is no value."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, values, None)
+        while (value := coming.result()) is not None:
+            coming = pool.submit(next, values, None)
+            yield value

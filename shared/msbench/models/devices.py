@@ -9,6 +9,8 @@ import torch
 
 from msbench.errors import InputError
 
+BATCHING = {"cuda", "mps"}
+
 
 def choose_device(requested: str | None) -> str:
     """CUDA, else MPS, else the CPU, unless one is asked for."""
@@ -19,6 +21,11 @@ def choose_device(requested: str | None) -> str:
     if name not in available + [f"cuda:{index}" for index in range(torch.cuda.device_count())]:
         raise InputError(f"The device {name!r} is not available here. Choose from: {', '.join(available)}.")
     return name
+
+
+def gains_from_batches(device: str) -> bool:
+    """On a CPU a batch is slower than its clips one by one, because it no longer fits the cache."""
+    return device.partition(":")[0] in BATCHING
 
 
 @contextmanager

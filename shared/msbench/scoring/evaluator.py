@@ -20,7 +20,7 @@ from msbench.models import Kind, ModelSpec, as_list, labels
 from msbench.progress import track as with_progress
 from msbench.protocols import Protocol, Signature
 from msbench.scoring.anchors import Anchors, measure_anchors
-from msbench.scoring.heard import BATCH, Heard
+from msbench.scoring.heard import Heard
 from msbench.scoring.opinions import with_opinions
 from msbench.scoring.passages import passage_columns
 from msbench.scoring.readings import unspelt_notes
@@ -136,7 +136,7 @@ class Evaluator:
         if self._is_new(utt):
             self._waiting[utt] = as_clip(audio, sampling_rate).snapshot()
             self._timings[utt] = timing
-        if len(self._waiting) >= BATCH:
+        if len(self._waiting) >= self.scorer.listener.batch_size:
             self._hear_waiting()
 
     def add_batch(self, utts: Sequence[str], audio: Any, sampling_rate: int | None = None, lengths: Any = None) -> None:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from msbench.audio import Clip
 from msbench.similarity import Embedding
 
-BATCH = 16  # clips that go through the models together
-
 
 @dataclass(frozen=True)
 class Task:

@@ -15,11 +15,12 @@ from msbench.languages import Language
 from msbench.models import Choice
 from msbench.models.holding import Held, load_all
 from msbench.protocols import Protocol
-from msbench.scoring.heard import BATCH, Heard, Task
+from msbench.scoring.heard import Heard, Task
 from msbench.scoring.memo import FACTS, Fields, Memo
 from msbench.scoring.versions import heard_by
-from msbench.threads import map_ahead
+from msbench.threads import map_ahead, one_ahead
 
+_CPU_BATCH, _GPU_BATCH = 16, 64
 _BATCH_SAMPLES = 8 * 60 * RATE
 _STRETCH = 10 * RATE
 _FIELDS = {"asr": ["transcript"], "encoder": ["embedding", "window_embeddings"], "mos": ["mos"]}
@@ -54,6 +55,11 @@ class Listener:
         named = {name: f"{model.id}|{model.precision}" for kind, model in held.items() for name in _FIELDS[kind]}
         self._memo = Memo(f"{language.code}|{protocol.audio_steps}|{protocol.decoding}", named)
 
+    @property
+    def batch_size(self) -> int:
+        """How many clips go to the models together."""
+        return _CPU_BATCH if self.models[0].device == "cpu" else _GPU_BATCH
+
     def hear(self, tasks: Iterable[Task], cache: bool = False) -> Iterator[Heard]:
         """An answer to each task, in order. A clip that cannot be scored gives its failure."""
         return (heard for (heard,) in self.hear_with([], tasks, cache))
@@ -63,7 +69,7 @@ class Listener:
     ) -> Iterator[tuple[Heard, ...]]:
         """This listener's answer and those of `others`, who get the same prepared audio."""
         listeners = [self, *others]
-        for batch in _batches(map_ahead(partial(self._prepare, listeners, cache), tasks)):
+        for batch in one_ahead(self._batches(map_ahead(partial(self._prepare, listeners, cache), tasks))):
             answers = (listener._hear_batch(batch, place, cache) for place, listener in enumerate(listeners))
             yield from zip(*answers, strict=True)
 
@@ -84,6 +90,18 @@ class Listener:
             return _Entry(task, [{"failure": error.reason}] * len(listeners))
         versions = {name: version for kind, version in own.items() for name in _FIELDS[kind]}
         return _Entry(task, known, audio, _facts(audio, clipped_share(samples)), versions)
+
+    def _batches(self, entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:
+        batch: list[_Entry] = []
+        samples = 0
+        for entry in entries:
+            batch.append(entry)
+            samples += len(entry.audio.whole) if entry.audio else 0
+            # Cached clips do not ask for the device, which would import torch.
+            if len(batch) >= (self.batch_size if samples else _GPU_BATCH) or samples > _BATCH_SAMPLES:
+                yield batch
+                batch, samples = [], 0
+        yield batch
 
     def _hear_batch(self, batch: Sequence[_Entry], place: int, cache: bool) -> list[Heard]:
         ready = {index: entry.audio for index, entry in enumerate(batch) if entry.audio}
@@ -125,18 +143,6 @@ class Listener:
     def _rate(self, clips: Sequence[tuple[Prepared, Task]]) -> list[Any]:
         assert self.mos
         return self.mos.run(self.mos.predict, [audio.whole for audio, _ in clips])
-
-
-def _batches(entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:
-    batch: list[_Entry] = []
-    samples = 0
-    for entry in entries:
-        batch.append(entry)
-        samples += len(entry.audio.whole) if entry.audio else 0
-        if len(batch) == BATCH or samples > _BATCH_SAMPLES:
-            yield batch
-            batch, samples = [], 0
-    yield batch
 
 
 def _facts(audio: Prepared, clipped: float) -> Fields:

@@ -100,7 +100,7 @@ class Scorer:
         ]
         self._recent_prompts.forget(keep=_RECENT_PROMPTS)
         self._recent_prompts.measure(Task(voice, embed=True) for voice in voices if voice)
-        heard = list(self.hear((as_clip(wav, sampling_rate) for wav in unpadded(wavs, lengths)), items))
+        heard = list(self.hear([as_clip(wav, sampling_rate) for wav in unpadded(wavs, lengths)], items))
         return self.rows(items, heard, self._recent_prompts)
 
     def release(self) -> None:

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 from transformers import Wav2Vec2Model
 
 from msbench.audio.samples import Samples
 from msbench.models.fairseq import build_backbone, under
 from msbench.models.identity import file_digest
 from msbench.models.interfaces import Request
-from msbench.models.pieces import pieces
+from msbench.models.pieces import in_bundles, real_frames
 from msbench.models.weights import explained, own_file
 
 _FILE = "utmos22_strong_step7459_v1.pt"
@@ -40,14 +40,19 @@ class Utmos:
                 module.to(self._device).eval().load_state_dict(under(prefix, weights))
 
     def predict(self, clips: Sequence[Samples]) -> list[float]:
-        # One clip a pass: group norm and the LSTM take no mask, so padding would change the score.
-        means = [np.mean([self._predict(piece) for piece in pieces(clip, self._device)]) for clip in clips]
-        return [float(np.clip(mean, 1, 5)) for mean in means]
+        return [float(parts.mean().clamp(1, 5)) for parts in in_bundles(self._predict, clips, self._device)]
 
-    def _predict(self, wave: torch.Tensor) -> float:
-        frames = self._wav2vec(wave).last_hidden_state[0]
-        states, _ = self._lstm(torch.cat([frames, self._listener.expand(len(frames), -1)], dim=1))
-        return float(self._rate(states).mean()) * 2 + 3
+    def _predict(self, waves: list[torch.Tensor]) -> torch.Tensor:
+        # The convolutions hear each wave alone: their group norm takes no mask.
+        features = [self._wav2vec.feature_extractor(wave[None])[0].T for wave in waves]
+        lengths = torch.tensor([len(own) for own in features])
+        real = real_frames(lengths).to(self._device)
+        frames, _ = self._wav2vec.feature_projection(pad_sequence(features, batch_first=True))
+        frames = self._wav2vec.encoder(frames, attention_mask=real).last_hidden_state
+        frames = torch.cat([frames, self._listener.expand(*real.shape, -1)], dim=2)
+        states, _ = self._lstm(pack_padded_sequence(frames, lengths, batch_first=True))
+        scores: torch.Tensor = self._rate(pad_packed_sequence(states, batch_first=True)[0])[..., 0]
+        return (scores * real).sum(dim=1) / real.sum(dim=1) * 2 + 3
 
 
 def _download() -> Path:

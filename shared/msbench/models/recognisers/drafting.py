@@ -54,18 +54,19 @@ class _Row:
 def decode_greedily(decoder: CachedDecoder, drafts: list[list[int]], rules: Rules) -> list[list[int]]:
     """The greedy tokens of each row of `decoder`, without the prefix and the end token."""
     rows = [_Row(draft, reach=len(draft)) for draft in drafts]
-    active = list(rows)
+    places = list(range(len(rows)))
     never = torch.tensor(rules.never, dtype=torch.long, device=decoder.device)
-    known = [rules.prefix for _ in rows]  # what the decoder has yet to see of the settled tokens
-    while active:
+    while places:
+        active = [rows[place] for place in places]
+        known = [row.tokens[-1:] or rules.prefix for row in active]  # settled, but not yet seen by the decoder
         guesses = [row.guess(rules) for row in active]
         fed = [settled + guess for settled, guess in zip(known, guesses, strict=True)]
         starts = [
             len(rules.prefix) + len(row.tokens) - len(settled) for row, settled in zip(active, known, strict=True)
         ]
-        logits = decoder.logits(fed, starts).index_fill_(1, never, -torch.inf)
-        ends = list(accumulate(map(len, fed)))
-        firsts = [end - len(guess) - 1 for end, guess in zip(ends, guesses, strict=True)]
+        wanted = [len(guess) + 1 for guess in guesses]
+        logits = decoder.logits(places, fed, starts, wanted).index_fill_(1, never, -torch.inf)
+        *firsts, _ = accumulate(wanted, initial=0)
         for row, first in zip(active, firsts, strict=True):
             if not row.tokens:
                 logits[first, rules.never_first] = -torch.inf
@@ -76,22 +77,12 @@ def decode_greedily(decoder: CachedDecoder, drafts: list[list[int]], rules: Rule
                         logits[first + ahead], rules.prefix + row.tokens + guess[:ahead], rules.repetition_penalty
                     )
         choices = logits.argmax(dim=1).tolist()
-        for row, guess, first, end in zip(active, guesses, firsts, ends, strict=True):
-            row.settle(guess, choices[first:end], rules)
-        _drop_finished(active, decoder)
-        known = [row.tokens[-1:] for row in active]
+        for row, guess, first in zip(active, guesses, firsts, strict=True):
+            row.settle(guess, choices[first:], rules)
+        places = [place for place in places if not rows[place].done]
     return [row.tokens for row in rows]
 
 
 def _penalise(logits: torch.Tensor, before: list[int], penalty: float) -> None:
     """As in Keskar et al. (2019) and transformers: a token that has come before is less likely to come again."""
     logits[before] = torch.where(logits[before] < 0, logits[before] * penalty, logits[before] / penalty)
-
-
-def _drop_finished(active: list[_Row], decoder: CachedDecoder) -> None:
-    for place in reversed(range(len(active))):
-        if active[place].done:
-            last = active.pop()
-            if place < len(active):
-                active[place] = last
-                decoder.move_row(len(active), place)

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 import regex
-import torch
 from transformers import AutoConfig, WhisperForConditionalGeneration, WhisperProcessor
 from transformers.models.whisper.tokenization_whisper import LANGUAGES
 
-from msbench.audio import RATE
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
+from msbench.models.devices import gains_from_batches
 from msbench.models.interfaces import Request
 from msbench.models.recognisers.drafting import Rules, decode_greedily
-from msbench.models.recognisers.whisper_decoder import CachedDecoder
+from msbench.models.recognisers.whisper_decoder import CachedDecoder, prepare_decoder
+from msbench.models.recognisers.whisper_encoder import encode
 from msbench.models.weights import Checkpoint
 
 _DEFAULT_CHECKPOINT = "openai/whisper-large-v3"
@@ -20,7 +20,6 @@ _MAX_NEW_TOKENS = 200
 _MULTILINGUAL_VOCABULARY = 51_865  # the English-only models have one token fewer
 # Digits, currency and other signs. U+FFFD is what a part of a letter's bytes decodes to, and must stay.
 _UNSPOKEN = regex.compile(r"[[\p{N}\p{S}%‰&@#/\\]--\ufffd]", regex.VERSION1)
-_BATCH = 8  # large-v3 keeps 0.25 GB of keys and values for each clip, in float16
 
 
 class Whisper:
@@ -34,6 +33,8 @@ class Whisper:
         config = self._checkpoint.read(AutoConfig)
         if config.model_type != "whisper":
             raise ModelError(f"{source} is a {config.model_type} model, not Whisper.")
+        if config.activation_function != "gelu":
+            raise ModelError(f"{source} uses {config.activation_function} where Whisper uses GELU.")
         self._processor = self._checkpoint.read(WhisperProcessor)
         multilingual = config.vocab_size >= _MULTILINGUAL_VOCABULARY
         task = [f"<|{code}|>", "<|transcribe|>"] if multilingual else []
@@ -47,6 +48,7 @@ class Whisper:
 
     def load(self) -> None:
         self._network = self._checkpoint.read_network(WhisperForConditionalGeneration, self._device, self.precision)
+        prepare_decoder(self._network)
         settings = self._network.generation_config
         self._rules = Rules(
             prefix=self._prefix,
@@ -61,24 +63,12 @@ class Whisper:
         )
 
     def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
-        transcripts = []
-        for start in range(0, len(clips), _BATCH):
-            heard = self._encode(clips[start : start + _BATCH])
-            decoder = CachedDecoder(self._network, heard, len(self._prefix) + self._rules.max_new_tokens)
-            guesses = [self._tokenise(draft) for draft in drafts[start : start + _BATCH]]
-            for tokens in decode_greedily(decoder, guesses, self._rules):
-                text = self._processor.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
-                transcripts.append(text.strip())
-        return transcripts
-
-    def _encode(self, clips: Sequence[Samples]) -> torch.Tensor:
-        # On a CPU a batch is slower than its clips one by one, because it no longer fits the cache.
-        batches = [[clip] for clip in clips] if self._device == "cpu" else [list(clips)]
-        states = []
-        for batch in batches:
-            mels = self._processor.feature_extractor(batch, sampling_rate=RATE, return_tensors="pt").input_features
-            states.append(self._network.model.encoder(mels.to(self._device, self._network.dtype)).last_hidden_state)
-        return torch.cat(states)
+        encoder, features = self._network.model.encoder, self._processor.feature_extractor
+        bundles = [clips] if gains_from_batches(self._device) else [[clip] for clip in clips]
+        heard = [encode(encoder, features, bundle, self._decoding.fast) for bundle in bundles]
+        rows = decode_greedily(CachedDecoder(self._network, heard), list(map(self._tokenise, drafts)), self._rules)
+        texts = self._processor.batch_decode(rows, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        return [text.strip() for text in texts]
 
     def _unspoken(self) -> list[int]:
         """The tokens that stand for words without spelling them."""
