@@ -1,0 +1,1 @@
+"""The page's tabs, each with its layout and its events."""

@@ -1,0 +1,98 @@
+"""Browse."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import gradio
+
+from msbench_space import browsing
+from msbench_space.api import FILES
+from msbench_space.benches import Bench
+from msbench_space.tabs.frame import Frame, chosen_limit, open_choice, panel, subset_choice
+from msbench_space.views import view
+
+_MOST_ROWS = 2000
+_SUBSET = "Texts and prompts to synthesise"
+
+
+def add(frame: Frame, tab: gradio.Tab) -> None:
+    jobs, benches = frame.jobs, frame.jobs.benches
+    with gradio.Row():
+        with gradio.Column(min_width=320):
+            with gradio.Row():
+                search = gradio.Textbox(label="Search", placeholder="Words or an id", min_width=140)
+                filters = _filter_choice(frame.first)
+            count = panel(elem_id="count")
+            table = gradio.Dataframe(
+                headers=["item", "text"],
+                datatype="str",
+                type="array",
+                interactive=False,
+                wrap=True,
+                max_height=400,
+                column_widths=["28%", "72%"],
+                buttons=[],
+                elem_id="items",
+            )
+            with gradio.Row(elem_classes="controls"):
+                subset = subset_choice(frame.first, _SUBSET)
+                prepare = gradio.Button("Make a zip")
+                download = gradio.DownloadButton("Download the zip", variant="primary", visible=False)
+            status = panel()
+        with gradio.Column(min_width=320):
+            detail = panel(elem_id="item")
+
+    def describe(bench: Bench, utt: str, request: gradio.Request) -> Iterator[dict[Any, Any]]:
+        """The anchors may take a moment, and a player would start again when they come, so it waits for them."""
+        item = bench.item(utt)
+        yield {detail: view("item", item, browsing.traits(item), None)}
+        clips = {"prompt": item.prompt_audio, "human": item.gt_audio, "second": item.second_clip}
+        files = {name: jobs.lend(clip, name, request.session_hash) for name, clip in clips.items()}
+        yield {detail: view("item", item, browsing.traits(item), files, jobs.people(bench, utt))}
+
+    def find(words: str, chosen: list[str], lang: str, split: str) -> dict[Any, Any]:
+        bench = benches.get(lang, split)
+        found = browsing.matching(bench.items.values(), words or "", [str(own) for own in chosen or []])
+        shown = f", the first {_MOST_ROWS:,} shown" * (len(found) > _MOST_ROWS)
+        return {
+            count: view("aside", f"{len(found):,} of {len(bench.items):,} items{shown}. Click one to hear it."),
+            table: [[item.utt, item.text] for item in found[:_MOST_ROWS]],
+        }
+
+    def open_tab(words: str, chosen: list[str], lang: str, split: str, request: gradio.Request) -> Iterator[Any]:
+        yield (found := find(words, chosen, lang, split))
+        if found[table]:
+            yield from describe(benches.get(lang, split), found[table][0][0], request)
+
+    def switch(lang: str, split: str, request: gradio.Request) -> Iterator[dict[Any, Any]]:
+        bench = benches.get(lang, split)
+        fresh = {search: "", filters: _filter_choice(bench), subset: subset_choice(bench, _SUBSET)}
+        yield fresh | unprepared() | find("", [], lang, split)
+        yield from describe(bench, next(iter(bench.items)), request)
+
+    def pick(lang: str, split: str, clicked: gradio.SelectData, request: gradio.Request) -> Iterator[dict[Any, Any]]:
+        yield from describe(benches.get(lang, split), str((clicked.row_value or [""])[0]), request)
+
+    def export(limit: object, lang: str, split: str, request: gradio.Request) -> Iterator[dict[Any, Any]]:
+        yield {status: view("aside", "Packing…")}
+        archive = jobs.export(benches.get(lang, split), chosen_limit(limit), request.session_hash)
+        yield {
+            status: view("aside", "Say each text of items.jsonl in its prompt's voice, and save it as <utt>.wav."),
+            prepare: gradio.Button(visible=False),
+            download: gradio.DownloadButton(value=archive, visible=True),
+        }
+
+    def unprepared() -> dict[Any, Any]:
+        return {status: "", prepare: gradio.Button(visible=True), download: gradio.DownloadButton(visible=False)}
+
+    query, exporting = [search, filters, *frame.choice], [status, prepare, download]
+    frame.on([tab.select], open_tab, query, [detail, count, table])
+    frame.on([search.input, filters.input], find, query, [count, table])
+    frame.on(frame.switched, switch, frame.choice, [detail, count, table, search, filters, subset, *exporting])
+    frame.on([table.select], pick, frame.choice, [detail], scroll_to_output=True)
+    frame.on([prepare.click], export, [subset, *frame.choice], exporting, trigger_mode="once", **FILES)
+    frame.on([subset.input], unprepared, [], exporting)
+
+
+def _filter_choice(bench: Bench) -> gradio.Dropdown:
+    return open_choice(browsing.filters(bench.items.values()), "Filters", value=[], multiselect=True, min_width=140)

@@ -1,0 +1,84 @@
+"""What the tabs share."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from inspect import isgeneratorfunction
+from pathlib import Path
+from typing import Any
+
+import gradio
+
+from msbench import InputError, MsbenchError
+from msbench_space.api import CLIPS
+from msbench_space.benches import Bench
+from msbench_space.jobs import Jobs
+from msbench_space.views import view
+
+_SUBSETS = (10, 50, 100, 200, 500)
+
+
+@dataclass(frozen=True)
+class Frame:
+    jobs: Jobs
+    page: gradio.Blocks
+    lang: gradio.Dropdown
+    split: gradio.Dropdown
+
+    @property
+    def first(self) -> Bench:
+        """The one that the page opens with."""
+        return self.jobs.benches.get(None, None)
+
+    @property
+    def choice(self) -> list[Any]:
+        return [self.lang, self.split]
+
+    @property
+    def switched(self) -> list[Any]:
+        return [self.lang.change, self.split.change]
+
+    def on(
+        self,
+        triggers: Sequence[Any],
+        handler: Callable[..., Any],
+        inputs: list[Any],
+        outputs: list[Any],
+        **options: Any,
+    ) -> Any:
+        """An event whose first output is a panel, where an error that the visitor can cure is shown."""
+
+        @wraps(handler)
+        def explained(*arguments: Any) -> Iterator[Any]:
+            try:
+                yield from handler(*arguments) if isgeneratorfunction(handler) else [handler(*arguments)]
+            except MsbenchError as error:
+                yield {outputs[0]: view("notice", str(error))}
+
+        usual = {"api_visibility": "private", "show_progress": "hidden", "trigger_mode": "always_last", **CLIPS}
+        return gradio.on(triggers, explained, inputs, outputs, **usual | options)
+
+    def uploads(self, paths: Sequence[str] | None, request: gradio.Request) -> list[Path]:
+        return self.jobs.storage.claim(paths or [], str(request.session_hash))
+
+
+def panel(content: str = "", **options: Any) -> gradio.HTML:
+    return gradio.HTML(content, elem_classes="own", **options)
+
+
+def open_choice(choices: list[str], label: str, **options: Any) -> gradio.Dropdown:
+    """For choices that change with the benchmark. Gradio would check them against a session, which it may drop."""
+    return gradio.Dropdown(choices, label=label, allow_custom_value=True, interactive=True, **options)
+
+
+def subset_choice(bench: Bench, label: str) -> gradio.Dropdown:
+    size = len(bench.items)
+    choices = [f"All {size:,} items", *(f"A fixed subset of {count}" for count in _SUBSETS if count < size)]
+    return open_choice(choices, label, value=choices[0], min_width=140)
+
+
+def chosen_limit(choice: object) -> int:
+    if not (count := re.search(r"[1-9]\d{0,8}", str(choice).replace(",", ""))):
+        raise InputError("Choose how many items, or type a number.")
+    return int(count[0])
