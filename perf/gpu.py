@@ -1,4 +1,4 @@
-"""The GPU's rows, on random weights of full size. Without a GPU they can be run small, on the CPU, to see that they work."""
+"""The GPU's rows, on random weights of full size. `gpu_on_cpu` runs them small, to show that they work."""
 
 import re
 import tempfile
