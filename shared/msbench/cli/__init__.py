@@ -1,5 +1,7 @@
 """The command line: arguments in, one library call, text out. Commands import the library only when they run."""
 
+import atexit
+import gc
 from importlib.metadata import entry_points
 from typing import Annotated
 
@@ -38,6 +40,7 @@ def _msbench(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python spends a second on collecting torch and transformers as it exits
     for entry in entry_points(group="msbench.commands"):
         command = entry.load()
         if isinstance(command, typer.Typer):
