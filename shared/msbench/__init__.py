@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any
 from msbench.errors import InputError, ModelError, MsbenchError
 
 if TYPE_CHECKING:
-    from msbench import audio, leaderboard, normalize, protocols, stats, training
+    from msbench import audio, leaderboard, normalize, protocols, report, stats, training
+    from msbench.analysis.breakdowns import breakdown
+    from msbench.analysis.comparison import compare
+    from msbench.analysis.gating import gate
     from msbench.attribution import attribute
     from msbench.formats import fetch
     from msbench.formats.exporting import export
@@ -29,12 +32,16 @@ __all__ = [
     "Scorer",
     "attribute",
     "audio",
+    "breakdown",
+    "compare",
     "export",
     "fetch",
+    "gate",
     "leaderboard",
     "load_metric",
     "normalize",
     "protocols",
+    "report",
     "score",
     "score_languages",
     "stats",
@@ -49,8 +56,11 @@ _HOMES = {
     "Run": "msbench.scoring.run",
     "Scorer": "msbench.scoring.scorer",
     "attribute": "msbench.attribution",
+    "breakdown": "msbench.analysis.breakdowns",
+    "compare": "msbench.analysis.comparison",
     "export": "msbench.formats.exporting",
     "fetch": "msbench.formats",
+    "gate": "msbench.analysis.gating",
     "load_metric": "msbench.metric_modules",
     "score": "msbench.scoring.folder",
     "score_languages": "msbench.scoring.folder",

@@ -27,6 +27,12 @@ class Floor:
     def p95(self) -> float | None:
         return float(np.quantile(self.cosines, 0.95)) if len(self.cosines) else None
 
+    @property
+    def quantiles(self) -> list[float]:
+        """The middle of each fortieth: enough to draw the distribution."""
+        shares = np.arange(0.5, 40) / 40
+        return [round(float(cosine), 3) for cosine in np.quantile(self.cosines, shares)] if len(self.cosines) else []
+
     def by_speaker(self) -> dict[str, tuple[float, int]]:
         """The mean and the number of the pairs that each speaker is in."""
         names, index = np.unique(np.concatenate([self.speakers_a, self.speakers_b]), return_inverse=True)

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from msbench import __version__
+from msbench.cli.analysis import compare, gate, report
 from msbench.cli.cache import cache
 from msbench.cli.checks import attribute, leaderboard, verify
 from msbench.cli.demo import demo
@@ -18,6 +19,9 @@ from msbench.cli.score import score
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(demo)
 app.command(no_args_is_help=True)(score)
+app.command(no_args_is_help=True)(compare)
+app.command(no_args_is_help=True)(gate)
+app.command(no_args_is_help=True)(report)
 app.command(no_args_is_help=True)(export)
 app.command()(fetch)
 app.command(no_args_is_help=True)(attribute)

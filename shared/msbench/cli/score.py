@@ -61,7 +61,7 @@ def score(
     from rich.console import Console
 
     from msbench.formats.outputs import language_folders
-    from msbench.report.terminal import print_languages, print_scores, print_small_print
+    from msbench.report.terminal import print_groups, print_languages, print_scores, print_small_print
     from msbench.scoring.run import check_destination
     from msbench.team import launched
 
@@ -106,6 +106,7 @@ def score(
             print_languages(summaries, console)
         else:
             print_scores(summaries[""], console)
+            print_groups(runs[""], console)
             console.print()
             print_small_print(summaries[""], console)
     if out:

@@ -34,6 +34,9 @@ def measure_anchors(
     )
     # A reader who is not named is taken to change only when the prompt does: the fewest speakers that is plausible.
     table: columns.Columns = {"gt_speaker_id": [i.gt_speaker_id or i.voice if i.gt_audio else None for i in items]}
+    table["anchor_speech_s"] = [references.facts(item.gt_audio).speech_s for item in items]
+    second_clips = (references.facts(item.second_clip) for item in items)
+    table["second_clip_duration"] = [clip.duration - clip.trimmed_s for clip in second_clips]
     floor = None
     if listener.asr:
         transcripts = [heard[i.utt] if i.utt in heard else references.transcript(i.gt_audio) for i in items]

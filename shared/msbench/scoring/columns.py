@@ -16,6 +16,7 @@ from msbench.stats.statistics import divide
 
 Columns = dict[str, Any]
 
+_OF_A_CLIP = ("duration", "trimmed_s", "speech_s", "clipped", "recurrence")
 _COUNTS = ("subs", "dels", "ins", "n_ref_words", "cer_err", "n_ref_chars")
 
 
@@ -23,8 +24,15 @@ def clip_columns(heard: Sequence[Heard]) -> Columns:
     return {
         "failed": [clip.failure is not None for clip in heard],
         "flags": [clip.flags for clip in heard],
-        "duration": [clip.duration for clip in heard],
-        "trimmed_s": [clip.trimmed_s for clip in heard],
+        **{name: [getattr(clip, name) for clip in heard] for name in _OF_A_CLIP},
+    }
+
+
+def prompt_columns(texts: Sequence[str | None], prompts: Sequence[Heard]) -> Columns:
+    return {
+        "prompt_text": texts,
+        "prompt_duration": [prompt.duration - prompt.trimmed_s for prompt in prompts],
+        "prompt_speech_s": [prompt.speech_s for prompt in prompts],
     }
 
 

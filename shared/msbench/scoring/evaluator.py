@@ -20,6 +20,7 @@ from msbench.models import Kind, ModelSpec, as_list, labels
 from msbench.progress import track as with_progress
 from msbench.protocols import Protocol, Signature
 from msbench.scoring.anchors import Anchors, measure_anchors
+from msbench.scoring.diagnosis import with_diagnosis
 from msbench.scoring.heard import Heard
 from msbench.scoring.opinions import with_opinions
 from msbench.scoring.passages import passage_columns
@@ -174,7 +175,7 @@ class Evaluator:
             }
             run = with_opinions(run, opinions, self._cluster, self._protocol.percentile)
         timings = {utt: own for part in reversed(self._team.gather(lambda: self._timings)) for utt, own in part.items()}
-        run = with_timings(run, timings, self._cluster)
+        run = with_diagnosis(with_timings(run, timings, self._cluster))
         extra = pd.DataFrame([item.extra for item in self._chosen])
         if any(item.prompt_lang for item in self._chosen):
             extra["prompt_lang"] = [item.prompt_lang or item.lang for item in self._chosen]
@@ -258,7 +259,8 @@ class Evaluator:
             floor_p95=anchors.floor.p95 if anchors.floor else None,
             notes=[*self._notes(), *unspelt_notes(rows, self._protocol)],
         )
-        return Run({"format_version": FORMAT_VERSION, **summarise(rows, context)}, rows)
+        spread = {"sim_floor_quantiles": anchors.floor.quantiles if anchors.floor else []}
+        return Run({"format_version": FORMAT_VERSION, **summarise(rows, context), **spread}, rows)
 
     def _is_new(self, utt: str) -> bool:
         """Among several ranks a repeat is a sampler's padding. Alone, it is a mistake."""

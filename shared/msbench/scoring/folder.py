@@ -11,6 +11,7 @@ from msbench.formats.outputs import check_outputs_folder, find_outputs, language
 from msbench.formats.timings import read_timings
 from msbench.scoring.evaluator import Evaluator
 from msbench.scoring.run import Run, check_destination
+from msbench.scoring.whereabouts import remember_audio
 from msbench.team import Team
 
 logger = logging.getLogger("msbench")
@@ -90,6 +91,8 @@ def _checked(
             {item.utt: found.by_utt[item.utt] for item in evaluator.items if item.utt in found.by_utt}, timed
         )
         run = evaluator.compute()
+        if cache and leads:
+            remember_audio(run, loaded.items, found.by_utt)
         if out is not None and leads:
             run.save(out)
         return run

@@ -33,6 +33,7 @@ class Heard:
     trimmed_s: float = math.nan
     speech_s: float = math.nan  # without the pauses
     clipped: float = math.nan  # the share of the samples, as they came, that lie flat at the peak
+    recurrence: float = math.nan  # how alike its two most alike stretches are
     transcript: str | None = None
     embedding: Embedding | None = None
     window_embeddings: Embedding | None = None  # a row for each stretch, in order

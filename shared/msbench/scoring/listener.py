@@ -11,6 +11,7 @@ import numpy as np
 from msbench.audio import RATE, ClipError
 from msbench.audio.clipping import clipped_share
 from msbench.audio.preparation import WINDOW_SECONDS, Prepared, prepare_samples, windows
+from msbench.audio.recurrence import recurrence
 from msbench.languages import Language
 from msbench.models import Choice
 from msbench.models.holding import Held, load_all
@@ -149,4 +150,4 @@ def _facts(audio: Prepared, clipped: float) -> Fields:
     whole, trimmed = len(audio.whole), len(audio.trimmed)
     speech = sum(last - first for first, last in audio.speech)
     seconds = (whole / RATE, (whole - trimmed) / RATE, speech / RATE)
-    return dict(zip(FACTS, (bool(audio.speech), *seconds, clipped), strict=True))
+    return dict(zip(FACTS, (bool(audio.speech), *seconds, clipped, recurrence(audio.trimmed)), strict=True))

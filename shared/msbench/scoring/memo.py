@@ -13,7 +13,7 @@ from msbench.scoring.heard import Task
 
 Fields = dict[str, Any]  # of `Heard`
 
-FACTS = ("has_speech", "duration", "trimmed_s", "speech_s", "clipped")
+FACTS = ("has_speech", "duration", "trimmed_s", "speech_s", "clipped", "recurrence")
 _ARRAYS = ("embedding", "window_embeddings")
 
 
@@ -22,7 +22,8 @@ class Memo:
 
     def __init__(self, settings: str, models: Mapping[str, str]) -> None:
         self._prefixes = {
-            name: f"{__version__}|{settings}|{name}|{model}|" for name, model in {"facts": "", **models}.items()
+            name: f"{__version__}|{settings}|{name}|{model}|"
+            for name, model in {"facts": ",".join(FACTS), **models}.items()
         }
 
     def wanted(self, task: Task) -> list[str]:

@@ -86,6 +86,10 @@ class References:
             del self._heard[content]
             self._asked.pop(content, None)
 
+    def facts(self, clip: Clip | None) -> Heard:
+        """Nothing is known of a clip that did not have to be measured."""
+        return self._heard.get(content_of(clip), Heard()) if clip else Heard()
+
     def transcript(self, clip: Clip | None) -> str | None:
         return self._heard[content_of(clip)].transcript if clip else None
 

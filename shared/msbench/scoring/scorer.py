@@ -15,6 +15,7 @@ from msbench.languages import Language, get_language
 from msbench.models import Choice, Kind, ModelSpec, own_recogniser
 from msbench.protocols import Protocol, Signature, get_protocol
 from msbench.scoring import columns
+from msbench.scoring.diagnosis import diagnose
 from msbench.scoring.heard import Heard, Task
 from msbench.scoring.listener import Listener
 from msbench.scoring.readings import counted_texts
@@ -86,22 +87,26 @@ class Scorer:
         sampling_rate: int | None = None,
         lengths: Sequence[int] | None = None,
         prompt_lengths: Sequence[int] | None = None,
+        prompt_texts: Sequence[str | None] | None = None,
     ) -> pd.DataFrame:
         """A row for each clip, in order. `sampling_rate` is that of the bare arrays among `wavs` and `prompts`.
 
-        Either may be a padded batch, with its lengths in samples.
+        Either may be a padded batch, with its lengths in samples. `prompt_texts` let `flags` show a prompt's leak.
         """
         check_lengths(wavs=wavs, texts=texts, prompts=prompts, lengths=lengths, prompt_lengths=prompt_lengths)
+        check_lengths(wavs=wavs, prompt_texts=prompt_texts)
         given = unpadded(or_nones(prompts, len(wavs)), prompt_lengths)
         voices = [None if prompt is None else as_clip(prompt, sampling_rate) for prompt in given]
         items = [
-            Item(str(index), checked_text(text, f"Text {index}"), self.language.code, prompt_audio=voice)
-            for index, (text, voice) in enumerate(zip(texts, voices, strict=True))
+            Item(str(index), checked_text(text, f"Text {index}"), self.language.code, None, said, voice)
+            for index, (text, said, voice) in enumerate(
+                zip(texts, or_nones(prompt_texts, len(wavs)), voices, strict=True)
+            )
         ]
         self._recent_prompts.forget(keep=_RECENT_PROMPTS)
         self._recent_prompts.measure(Task(voice, embed=True) for voice in voices if voice)
         heard = list(self.hear([as_clip(wav, sampling_rate) for wav in unpadded(wavs, lengths)], items))
-        return self.rows(items, heard, self._recent_prompts)
+        return diagnose(self.rows(items, heard, self._recent_prompts))
 
     def release(self) -> None:
         """Give the models' memory back. They load again when they are next needed."""
@@ -127,6 +132,9 @@ class Scorer:
             measures["sim_gt"] = columns.sim_column(heard, embeddings(i.own_recording for i in items), self.protocol)
         if self.listener.mos:
             measures["mos"] = columns.mos_column(heard, self.protocol)
+        if any(item.prompt_audio for item in items):
+            prompts = [(references or self.references).facts(item.prompt_audio) for item in items]
+            measures |= columns.prompt_columns([item.prompt_text for item in items], prompts)
         return pd.DataFrame(table | measures)
 
 

@@ -210,8 +210,8 @@ def _methods(found: dict[str, Interval], headline: str, by_item: bool) -> str | 
 
 def _failure_notes(rows: pd.DataFrame, signature: Signature) -> list[str]:
     notes = []
-    flags = Counter(flag for own in rows["flags"] for flag in own)
-    wordless = flags.pop("no_speech", 0)
+    flags = Counter(flag for own in rows["flags"][rows["failed"]] for flag in own)
+    wordless = sum("no_speech" in own for own in rows["flags"])
     if failed := rows["failed"].sum():
         reasons = ", ".join(f"{count} {flag.replace('_', ' ')}" for flag, count in flags.most_common())
         but = ", except the missing, which are left out" if signature.missing == "skipped" else ""
