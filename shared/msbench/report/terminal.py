@@ -1,46 +1,52 @@
 """A run's summary as a table for the terminal."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from msbench.analysis.breakdowns import cells
+from msbench.analysis.cuts import cut_by
+from msbench.analysis.measures import MEASURES, Measure, Summary, shown
+from msbench.analysis.systems import System
 from msbench.protocols import Signature
+from msbench.report import markup, tables
+from msbench.report.boards import Board, languages_of, merged_notes
+from msbench.scoring.diagnosis import FLAGS
+from msbench.scoring.run import Run
 
-Summary = Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class _Line:
-    key: str
-    label: str
-    pattern: str
-    people: Callable[[Summary], float | None]
-    strangers: Callable[[Summary], float | None] = lambda _: None
-
-    def show(self, value: float | None) -> str:
-        return "" if value is None else format(value, self.pattern)
+_MAIN_CUTS = ["category", "prompt_lang"]
+_MOST_LINES = 20
 
 
-_LINES = (
-    _Line("wer_corpus", "WER ↓", ".1%", lambda s: s["anchor_wer"]),
-    _Line("cer_corpus", "CER ↓", ".1%", lambda s: s["anchor_cer"]),
-    _Line("sim", "SIM ↑", "z.3f", lambda s: s["sim_anchor"], lambda s: s["sim_floor"]),
-    _Line("sim_gt", "voice match ↑", "z.3f", lambda s: s["sim_anchor"]),
-    _Line("sim_norm", "SIM, normalised ↑", "z.2f", lambda _: 1, lambda _: 0),
-    _Line("mos", "MOS ↑", ".2f", lambda s: s["anchor_mos"]),
-)
+def grid(rows: markup.Table, texts: int = 1) -> Table:
+    """The first columns hold texts and the rest numbers. All go in as `Text`, so that none is read as markup."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, header_style="dim", pad_edge=False, collapse_padding=True)
+    for place, header in enumerate(rows[0]):
+        table.add_column(Text(header), justify="left" if place < texts else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("" if value is None else str(value)) for value in row.values()))
+    return table
+
+
+def bullets(lines: Iterable[str]) -> Table:
+    table = Table.grid(padding=(0, 1))
+    for line in lines:
+        table.add_row("•", Text(line))
+    return table
 
 
 def print_scores(summary: Summary, console: Console) -> None:
     """A title, and a line for each score. Users' names go in as `Text`, so that none is read as markup."""
     signature = Signature.parse(summary["signature"])
     failed = summary["n_failed"]
-    facts = [summary["lang"], _count(summary["n"], "item"), _count(summary["n_speakers"], "speaker")]
+    facts = [
+        languages_of(summary["lang"], signature.prompt_lang),
+        _count(summary["n"], "item"),
+        _count(summary["n_speakers"], "speaker"),
+    ]
     facts += [f"{signature.track} track"] if signature.track else []
     console.print(
         Text.assemble(
@@ -53,22 +59,31 @@ def print_scores(summary: Summary, console: Console) -> None:
     table = Table("", box=box.SIMPLE_HEAD, show_edge=False, header_style="dim")
     for header in ("score", "95% interval", "people", "strangers"):
         table.add_column(header, justify="right")
-    for line in _LINES:
-        if summary[line.key] is not None and (
-            line.key != "sim_gt" or signature.named_protocol.reported_sim == "sim_gt"
-        ):
-            lo, hi = summary[f"{line.key}_lo"], summary[f"{line.key}_hi"]
-            table.add_row(
-                line.label,
-                Text(line.show(summary[line.key]), "bold"),
-                "" if lo is None else f"{line.show(lo)} to {line.show(hi)}",
-                line.show(line.people(summary)),
-                line.show(line.strangers(summary)),
-            )
+    for line in shown(summary):
+        lo, hi = summary[f"{line.key}_lo"], summary[f"{line.key}_hi"]
+        table.add_row(
+            line.heading,
+            Text(line.show(summary[line.key]), "bold"),
+            "" if lo is None else f"{line.show(lo)} to {line.show(hi)}",
+            line.show(line.of_people(summary)),
+            line.show(line.of_strangers(summary)),
+        )
     console.print(table)
     if summary.get("agreement"):
         console.print()
         console.print(_agreement(summary))
+
+
+def print_groups(run: Run, console: Console) -> None:
+    """The scores by category and by the prompts' language, where there are several."""
+    board = Board("", [System("run", [run])])
+    measures = [measure for measure in board.cut_measures if measure.key in (board.headline.key, "sim")]
+    for column in run.rows.columns.intersection(_MAIN_CUTS):
+        if 1 < run.rows[column].nunique() <= _MOST_LINES:
+            cut = cut_by(run.rows, column)
+            if rows := tables.by_group(cut, cells(board.given, [cut], measures), ["run"], measures):
+                console.print("", grid([{column if key == "group" else key: row[key] for key in row} for row in rows]))
+                console.print(Text(tables.KEY, "dim"))
 
 
 def _agreement(summary: Summary) -> Table:
@@ -76,10 +91,10 @@ def _agreement(summary: Summary) -> Table:
     for header in ("A", "B", "A − B", "95% interval", "agree"):
         table.add_column(header, justify="right")
     for pair in summary["agreement"]:
-        line = next((line for line in _LINES if line.key == pair["measure"]), _LINES[0])
+        line = MEASURES[pair["measure"]]
         identical, correlation = pair.get("identical"), pair.get("rank_correlation")
         table.add_row(
-            line.label[:-2],
+            line.title or line.label,
             *(Text(f"{pair[side]}\n{line.show(pair[f'{side}_value'])}") for side in "ab"),
             line.show(pair["delta"]),
             "" if pair["delta_lo"] is None else f"{line.show(pair['delta_lo'])} to {line.show(pair['delta_hi'])}",
@@ -91,31 +106,27 @@ def _agreement(summary: Summary) -> Table:
 def print_languages(summaries: Mapping[str, Summary], console: Console) -> None:
     """A row for each. They are never pooled or ranked: each has its own speakers, texts and recogniser."""
     headlines = {summary["headline"] for summary in summaries.values()}
-    shown = [
+    keys = {*headlines, "sim", "sim_norm", "mos"}
+    lines = [
         line
-        for line in _LINES
-        if (line.key in {*headlines, "sim", "sim_norm", "mos"})
-        and any(s[line.key] is not None for s in summaries.values())
+        for key, line in MEASURES.items()
+        if key in keys and any(s.get(key) is not None for s in summaries.values())
     ]
     table = Table("", box=box.SIMPLE_HEAD, show_edge=False, header_style="dim")
-    for header in ("items", *(line.label for line in shown)):
+    for header in ("items", *(line.heading for line in lines)):
         table.add_column(header, justify="right")
     for lang, summary in summaries.items():
         failed = Text(f"{summary['n_failed']:,} failed", "bold red" if summary["n_failed"] else "green")
         size = Text.assemble(f"{summary['n']:,}\n{_count(summary['n_speakers'], 'speaker')}\n", failed)
-        table.add_row(Text(lang, "bold"), size, *(_cell(line, summary) for line in shown))
+        table.add_row(Text(lang, "bold"), size, *(_cell(line, summary) for line in lines))
     console.print(table)
-    notes = Table.grid(padding=(0, 1))
-    for note in dict.fromkeys(note for summary in summaries.values() for note in summary["notes"]):
-        langs = [lang for lang, summary in summaries.items() if note in summary["notes"]]
-        notes.add_row("•", Text(note if len(langs) == len(summaries) else f"{', '.join(langs)}: {note}"))
-    console.print(notes)
+    console.print(bullets(merged_notes({lang: _notes(summary) for lang, summary in summaries.items()})))
     for summary in summaries.values():
         console.print(Text(summary["signature"], "dim"), soft_wrap=True)
 
 
-def _cell(line: _Line, summary: Summary) -> Text:
-    lo, hi, people = summary[f"{line.key}_lo"], summary[f"{line.key}_hi"], line.people(summary)
+def _cell(line: Measure, summary: Summary) -> Text:
+    lo, hi, people = summary[f"{line.key}_lo"], summary[f"{line.key}_hi"], line.of_people(summary)
     interval = "" if lo is None else f"{line.show(lo)} to {line.show(hi)}"
     return Text.assemble(
         (line.show(summary[line.key]), "bold"),
@@ -126,13 +137,14 @@ def _cell(line: _Line, summary: Summary) -> Text:
 
 def print_small_print(summary: Summary, console: Console) -> None:
     """The notes, the interval's method and the signature."""
-    notes = Table.grid(padding=(0, 1))
-    for note in summary["notes"]:
-        notes.add_row("•", Text(note))
-    if summary["interval_method"]:
-        notes.add_row("•", Text(f"Intervals: {summary['interval_method']}."))
-    console.print(notes)
+    method = summary["interval_method"]
+    console.print(bullets([*_notes(summary), *([f"Intervals: {method}."] if method else [])]))
     console.print(Text(summary["signature"], "dim"), soft_wrap=True)  # unbroken, so that it can be copied
+
+
+def _notes(summary: Summary) -> list[str]:
+    flagged = ", ".join(f"{count:,} {flag}" for flag in FLAGS if (count := summary.get(f"n_{flag}")))
+    return [*summary["notes"], *([f"Flagged: {flagged}. `msbench report` plays the worst."] if flagged else [])]
 
 
 def _count(number: int, noun: str) -> str:

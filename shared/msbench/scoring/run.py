@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import UnionType
 from typing import Any
 
 import pandas as pd
@@ -13,10 +14,26 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from msbench.errors import InputError
+from msbench.protocols import Signature
 
 FORMAT_VERSION = 1
 
 _SUMMARY, _ROWS = "summary.json", "rows.parquet"
+_KEYS: dict[str, type | UnionType] = {
+    **dict.fromkeys(["n", "n_speakers", "n_failed"], int),
+    **dict.fromkeys(["lang", "headline", "signature"], str),
+    **dict.fromkeys(["name", "interval_method"], str | None),
+    "notes": list,
+}
+# The columns that go with each score, and whether they hold numbers.
+_COLUMNS = {
+    "n": {"utt": False, "speaker_id": False, "text": False, "failed": True},
+    "cer_corpus": {"ref_norm": False, "hyp_norm": False}
+    | dict.fromkeys(["wer", "cer", "subs", "dels", "ins", "n_ref_words", "cer_err", "n_ref_chars"], True),
+    "sim": {"sim": True},
+    "sim_norm": dict.fromkeys(["sim_anchor", "sim_floor", "n_floor_pairs"], True),
+    "mos": {"mos": True},
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,8 +42,14 @@ class Run:
     rows: pd.DataFrame
 
     def __repr__(self) -> str:
-        headline = self.summary["headline"]
-        return f"Run({self.summary['name']!r}, n={self.summary['n']}, {headline}={self.summary[headline]})"
+        from msbench.report.display import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from msbench.report.display import as_html
+
+        return as_html(self)
 
     def scalars(self, prefix: str = "") -> dict[str, float]:
         """The summary's numbers, as a logger takes them."""
@@ -65,6 +88,7 @@ class Run:
             if summary["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{folder} has run format {summary['format_version']}. Upgrade msbench to open it.")
             rows = table.to_pandas().assign(flags=table["flags"].to_pylist())
+            _check(summary, rows)
         except InputError:
             raise
         except (OSError, ValueError, KeyError, TypeError) as error:
@@ -90,6 +114,21 @@ def check_destination(folder: Path) -> None:
             Run.load(folder)
         except InputError as error:
             raise InputError(f"Saving would overwrite files that msbench cannot read. {error}") from error
+
+
+def _check(summary: dict[str, Any], rows: pd.DataFrame) -> None:
+    """Runs are passed around and edited. What reads one later may count on this much."""
+    scores = [key.removesuffix("_lo") + end for key in summary if key.endswith("_lo") for end in ("", "_lo", "_hi")]
+    for key, kind in (_KEYS | dict.fromkeys(scores, int | float | None)).items():
+        if not isinstance(summary[key], kind):
+            raise TypeError(f"its {key} is {summary[key]!r:.40}")
+    Signature.parse(summary["signature"])
+    for key, columns in _COLUMNS.items():
+        for name, numeric in columns.items() if summary.get(key) is not None else ():
+            if pd.api.types.is_numeric_dtype(rows[name]) != numeric:
+                raise TypeError(f"its column {name} holds {rows[name].dtype}")
+    if rows.empty or rows["utt"].duplicated().any() or rows[[*_COLUMNS["n"], "flags"]].isna().any(axis=None):
+        raise ValueError("each row needs an id of its own, a speaker, a text and flags")
 
 
 def _digest(file: Path) -> bytes:

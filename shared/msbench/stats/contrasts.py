@@ -26,7 +26,7 @@ def mean(seeds: Seeds) -> Estimate:
 def contrasts(pairs: Sequence[tuple[Seeds, Seeds]]) -> list[Interval]:
     """A minus B for each pair. All are over the same clusters, and share one resample."""
     deltas = [difference(mean(a), mean(b)) for a, b in pairs]
-    found = intervals({str(place): delta for place, delta in enumerate(deltas)}).values()
+    found = intervals(dict(enumerate(deltas))).values()
     return [
         with_seeds(own, *([seed.value for seed in side] for side in pair)).within(delta.bounds)
         for delta, own, pair in zip(deltas, found, pairs, strict=True)

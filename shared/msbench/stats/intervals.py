@@ -6,6 +6,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from scipy import special
@@ -13,6 +14,8 @@ from scipy import special
 from msbench.errors import InputError
 from msbench.stats.estimates import Estimate, effective_count
 from msbench.stats.statistics import RATE, SHARE, Bounds, Floats
+
+Key = TypeVar("Key")
 
 N_BOOT = 2000
 SEED = 20260725
@@ -44,24 +47,25 @@ class Interval:
 
 
 def intervals(
-    estimates: Mapping[str, Estimate],
+    estimates: Mapping[Key, Estimate],
     n_boot: int = N_BOOT,
     seed: int = SEED,
     alpha: float = ALPHA,
     percentile: bool = False,
-) -> dict[str, Interval]:
-    """An interval for each estimate. They are over the same clusters, and share one resample.
+) -> dict[Key, Interval]:
+    """An interval for each estimate. Those over equally many clusters share one resample.
 
     `percentile` asks for that method even where it is too narrow, as some published numbers do.
     """
     if not 0 < alpha < 1 or n_boot < 1:
         raise InputError(f"alpha must lie between 0 and 1 and n_boot be positive; got {alpha} and {n_boot}.")
     resampled = _can_be_resampled if percentile else _percentile_holds
-    replicates: dict[str, list[Floats]] = {name: [] for name, e in estimates.items() if resampled(e)}
-    if replicates:
-        for counts in _resample(len(next(iter(estimates.values())).sizes), n_boot, seed):
-            for name, blocks in replicates.items():
-                blocks.append(estimates[name].resampled(counts))
+    replicates: dict[Key, list[Floats]] = {name: [] for name, e in estimates.items() if resampled(e)}
+    for n_clusters in {len(estimates[name].sizes) for name in replicates}:
+        alike = [name for name in replicates if len(estimates[name].sizes) == n_clusters]
+        for counts in _resample(n_clusters, n_boot, seed):
+            for name in alike:
+                replicates[name].append(estimates[name].resampled(counts))
     return {
         name: _percentile(e, np.concatenate(replicates[name]), alpha) if name in replicates else _jackknife(e, alpha)
         for name, e in estimates.items()

@@ -27,6 +27,7 @@ from msbench.similarity import measure_floor
 from msbench.stats import Ratio, cluster_bootstrap, macro
 from msbench.v2.workspace import RESULTS
 
+_OURS_ALONE = "^(speaker_id|flags|duration|trimmed_s|speech_s|clipped|recurrence|prompt_.*)$"
 _SHARED = (
     "speaker_id",
     "speaker_gender",
@@ -153,7 +154,7 @@ class Job:
         return rows
 
     def _with_description(self, rows: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-        own = rows.drop(columns=["speaker_id", "flags", "duration", "trimmed_s"], errors="ignore")
+        own = rows.drop(columns=rows.filter(regex=_OURS_ALONE).columns)
         return own.merge(self._described.filter(["utt", *_SHARED, *names]), on="utt")
 
     def _facts(self, scorer: Scorer, **named: str) -> dict[str, Any]:

@@ -1,0 +1,59 @@
+"""The report in Markdown."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from msbench.analysis.systems import System
+from msbench.report import tables
+from msbench.report.boards import Board
+from msbench.report.markup import Table, markdown, plain
+from msbench.report.methods import methods
+from msbench.report.page import Example
+
+
+def document(boards: Sequence[Board], examples: Mapping[System, Sequence[Example]]) -> str:
+    parts = [part for board in boards for part in _board(board, examples)]
+    if crossings := tables.across_languages(boards):
+        parts += ["# Across languages", tables.CROSSING, *_titled("## {}", crossings)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _board(board: Board, examples: Mapping[System, Sequence[Example]]) -> Iterator[str]:
+    yield f"# {plain(board.heading)}"
+    yield markdown(tables.leaderboard(board))
+    yield tables.KEY + f" Ranks are by {board.headline.label}. {tables.RANKS}" * bool(board.comparison)
+    yield _list(board.notes)
+    if comparison := board.comparison:
+        yield "## Is one really better?"
+        yield _list(own.verdict for own in comparison.differences if len(board.systems) == 2)
+        yield from _titled("### {}", tables.comparisons(comparison))
+        yield _list([tables.DETECTABLE, *comparison.notes])
+    yield "## What went wrong?"
+    yield markdown(flags) if (flags := tables.flags(board)) else "No output failed or was flagged."
+    if unchecked := tables.unchecked_flags(board):
+        yield f"The rows cannot show: {', '.join(unchecked)}."
+    for system in board.systems:
+        yield f"### The worst clips of {plain(system.name)}"
+        yield plain(f"Failed: {failures}.") if (failures := tables.failures(system)) else ""
+        labels = dict.fromkeys(label for own in examples[system] for label in own.scores)
+        yield markdown(
+            [
+                {"item": own.utt, **labels, **own.scores, "flags": ", ".join(own.flags), "text": own.text}
+                | ({"heard": own.transcript} if board.signature.asr else {})
+                for own in examples[system]
+            ]
+        )
+        yield from map(markdown, tables.commonest_words(board, system).values())
+    breakdowns, slopes = tables.breakdowns(board), tables.slopes(board)
+    if breakdowns or slopes:
+        yield from ("## Breakdowns", tables.GROUPS, *_titled("### By {}", breakdowns))
+        yield from ("### Does SIM rise with the prompt's length?", markdown(slopes)) if slopes else ()
+    yield from ("## Methods", plain(methods(board)))
+    yield "\n".join(dict.fromkeys(f"    {' '.join(own['signature'].split())}" for own in board.summaries))
+
+
+def _titled(heading: str, named: Mapping[str, Table]) -> Iterator[str]:
+    return (f"{heading.format(plain(title))}\n\n{markdown(table)}" for title, table in named.items())
+
+
+def _list(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {plain(line)}" for line in lines)

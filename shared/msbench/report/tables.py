@@ -1,0 +1,218 @@
+"""A board's tables as people read them. The page, the Markdown and a pack's own reports all show these."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from msbench.analysis.breakdowns import PEOPLE, Place
+from msbench.analysis.comparison import Comparison, Difference
+from msbench.analysis.cuts import UNKNOWN, Cut
+from msbench.analysis.measures import MEASURES, Measure
+from msbench.analysis.scores import Score
+from msbench.analysis.systems import System
+from msbench.analysis.words import wrong_words
+from msbench.errors import some_of
+from msbench.report.boards import Board
+from msbench.report.markup import Table
+from msbench.scoring.diagnosis import MEANINGS
+from msbench.scoring.summary import FEW_SPEAKERS
+
+THIN = "†"
+KEY = f"In brackets: the 95% interval. {THIN} marks fewer than {FEW_SPEAKERS} speakers."
+RANKS = "Systems that paired tests cannot tell apart share a rank."
+DETECTABLE = "Detectable: the true difference that this benchmark would find four times in five."
+GROUPS = (
+    "People are the human recordings of the same items. Groups differ in speakers and texts, and not only as named."
+)
+CROSSING = (
+    "Each column has its own texts and recogniser, so compare within a column. "
+    "SIM anchors are same-language ones: a person who changed language would score lower."
+)
+STRANGERS = "strangers"
+
+_COMMONEST = 10
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A value, and the small print that goes with it."""
+
+    main: str
+    small: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.main} {self.small}".strip()
+
+
+def cell(score: Score | None, measure: Measure, usual: Score | None = None) -> Cell:
+    """It gives its own size where that is not the `usual` one, which its row shows."""
+    if score is None:
+        return Cell("")
+    small = "" if score.lo is None else f"({measure.show(score.lo)} to {measure.show(score.hi)})"
+    if usual and (score.n, score.n_speakers) != (usual.n, usual.n_speakers):
+        small += " on {rows:,} rows, {speakers} speakers".format(**size(score))
+    return Cell(measure.show(score.value), small.strip())
+
+
+def size(score: Score) -> dict[str, Any]:
+    return {"rows": score.n, "speakers": f"{score.n_speakers:,}" + f" {THIN}" * score.thin}
+
+
+def scored(scores: Mapping[Measure, Score | None]) -> dict[str, Any]:
+    """A row's cells and its size; nothing if it has no score."""
+    usual = next(filter(None, scores.values()), None)
+    return (
+        {measure.heading: cell(score, measure, usual) for measure, score in scores.items()} | size(usual)
+        if usual
+        else {}
+    )
+
+
+def leaderboard(board: Board) -> Table:
+    table, ranks = [], board.ranks.get(board.headline.key, {})
+    for system in board.systems:
+        row = scored({measure: board.scores.get((system.name, measure.key)) for measure in board.measures})
+        failed = sum(run.summary["n_failed"] for run in system.runs)
+        table.append({"rank": ranks.get(system.name), "system": named(system), **row, "failed": failed})
+    people = scored({measure: board.scores.get((None, measure.key)) for measure in board.measures})
+    if people:
+        people |= {m.heading: Cell(m.show(m.people)) for m in board.measures if isinstance(m.people, float)}
+        table.append({"system": PEOPLE, **people})
+    if board.summary.get("sim_floor") is not None:
+        table.append({"system": STRANGERS} | {m.heading: m.show(m.of_strangers(board.summary)) for m in board.measures})
+    names = ["rank"] * bool(ranks) + ["system", *(m.heading for m in board.measures), "rows", "speakers", "failed"]
+    return [{name: row.get(name) for name in names} for row in table]
+
+
+def named(system: System) -> Cell:
+    return Cell(system.name, f"({len(system.runs)} seeds)" if len(system.runs) > 1 else "")
+
+
+def comparisons(comparison: Comparison) -> dict[str, Table]:
+    return {
+        MEASURES[key].heading: _differences(
+            MEASURES[key], [own for own in comparison.differences if own.measure == key]
+        )
+        for key in comparison.ranks
+    }
+
+
+def _differences(measure: Measure, found: Sequence[Difference]) -> Table:
+    show, unit = measure.show_difference, ", points" * measure.is_rate
+    return [
+        {
+            "A": own.a,
+            "B": own.b,
+            f"A − B{unit}": Cell(show(own.delta), "" if own.lo is None else f"({show(own.lo)} to {show(own.hi)})"),
+            "P(A better)": chance(own.p_a_better),
+            "p, Holm" if len(found) > 1 else "p": chance(own.p_holm),
+            "better": own.better or "cannot tell",
+            "detectable": show(own.detectable, ""),
+        }
+        | ({"rows": own.n_shared} if len({own.n_shared for own in found}) > 1 else {})
+        for own in found
+    ]
+
+
+def chance(value: float | None) -> str:
+    return "" if value is None else "<0.001" if value < 0.001 else ">0.999" if value > 0.999 else f"{value:.3f}"
+
+
+def flag_counts(system: System) -> dict[str, int | None]:
+    """Over all its seeds. None where the rows cannot tell."""
+    counts = {flag: [run.summary.get(f"n_{flag}") for run in system.runs] for flag in MEANINGS}
+    return {flag: None if None in own else sum(map(int, own)) for flag, own in counts.items()}  # type: ignore[arg-type]
+
+
+def flags(board: Board) -> Table:
+    """A row for each flag or reason of failure that occurs."""
+    counts = {system.name: flag_counts(system) for system in board.systems}
+    return [
+        {"flag ": Cell(flag, f"({meaning})")} | {name: own[flag] for name, own in counts.items()}
+        for flag, meaning in MEANINGS.items()
+        if any(own[flag] for own in counts.values())
+    ]
+
+
+def unchecked_flags(board: Board) -> list[str]:
+    return [flag for flag in MEANINGS if any(flag_counts(system)[flag] is None for system in board.systems)]
+
+
+def failures(system: System) -> str:
+    """The first few of its first seed's."""
+    rows = system.runs[0].rows
+    failed = rows[rows["failed"]]
+    return some_of((f"{utt} ({', '.join(why)})" for utt, why in zip(failed["utt"], failed["flags"], strict=True)), 10)
+
+
+def commonest_words(board: Board, system: System) -> dict[str, Table]:
+    found = wrong_words(system.runs[0].rows, board.summary["lang"])
+    swaps, drops = found.substituted.most_common(_COMMONEST), found.dropped.most_common(_COMMONEST)
+    tables: dict[str, Table] = {
+        "substituted": [{"substituted": word, "heard as": heard, "times": times} for (word, heard), times in swaps],
+        "dropped": [{"dropped": word, "times": times} for word, times in drops],
+    }
+    return {name: table for name, table in tables.items() if table}
+
+
+def by_group(cut: Cut, cells: Mapping[Place, Score], names: Sequence[str | None], measures: Sequence[Measure]) -> Table:
+    """A row for each group and system. None among `names` is people."""
+    table = []
+    for group in cut.groups:
+        for name in names:
+            if row := scored({measure: cells.get(Place(cut.title, group, name, measure.key)) for measure in measures}):
+                table.append({"group": group} | ({"system": name or PEOPLE} if len(names) > 1 else {}) | row)
+    return table
+
+
+def breakdowns(board: Board) -> dict[str, Table]:
+    names = [*(system.name for system in board.systems), None]
+    tables = {cut.title: by_group(cut, board.cells, names, board.cut_measures) for cut in board.cuts}
+    return {title: table for title, table in tables.items() if table}
+
+
+def slopes(board: Board) -> Table:
+    def trend(score: Score) -> str:
+        return "rises" if (score.lo or 0) > 0 else "falls" if (score.hi or 0) < 0 else "cannot tell"
+
+    per_second = Measure("sim", "SIM", "+z.4f", False)
+    return [
+        {"system": name or PEOPLE, "SIM per second": cell(score, per_second), "with longer prompts": trend(score)}
+        | size(score)
+        for name, score in board.slopes.items()
+    ]
+
+
+def across_languages(boards: Sequence[Board]) -> dict[str, Table]:
+    """Where a system was given prompts in other languages: a table for each score, of sources by targets."""
+    grids: dict[tuple[str, Measure], dict[tuple[str, str], Score]] = {}
+    for board in boards:
+        signature = board.signature
+        setting = [own for own in (signature.track, signature.split, signature.protocol) if own not in (None, "main")]
+        for system in board.systems:
+            for measure in dict.fromkeys([board.headline, MEASURES["sim"]]):
+                grid = grids.setdefault((f"{system.name} ({', '.join(map(str, setting))})", measure), {})
+                for source, score in _by_source(board, system, measure):
+                    grid.setdefault((source, board.summary["lang"]), score)
+    return {
+        f"{name}: {measure.heading}": [
+            {"prompts": source}
+            | {f"→ {target}": cell(grid.get((source, target)), measure, _NO_SIZE) for target in targets}
+            for source in sorted({source for source, _ in grid})
+        ]
+        for (name, measure), grid in grids.items()
+        if any(source != target for source, target in grid)
+        for targets in [sorted({target for _, target in grid})]
+    }
+
+
+_NO_SIZE = Score(0, None, None, 0, 0)
+
+
+def _by_source(board: Board, system: System, measure: Measure) -> Iterator[tuple[str, Score]]:
+    lang = board.summary["lang"]
+    sources = board.items.get("prompt_lang", board.items["utt"][:0]).fillna(UNKNOWN).unique().tolist() or [UNKNOWN]
+    for source in sources:
+        place = Place("prompt language", source, system.name, measure.key)
+        if score := board.cells.get(place) if len(sources) > 1 else board.scores.get((system.name, measure.key)):
+            yield lang if source == UNKNOWN else source, score

@@ -1,0 +1,147 @@
+"""What went wrong with an output, as flags. They point at clips to listen to, and move no score.
+
+Texts are compared as Latin letters. That puts all scripts on about one scale, and forgives a recogniser's spelling.
+`docs/diagnosis.md` has how often each flag fires on clean and on damaged clips.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping
+from statistics import geometric_mean
+from typing import Any
+
+import pandas as pd
+from anyascii import anyascii
+from rapidfuzz.distance import Levenshtein
+
+from msbench.audio.clips import FAILURES
+from msbench.scoring.run import Run
+
+# Each flag's meaning, and the columns of which one must hold a value for it to be looked for.
+_FLAGS = {
+    "truncated": ("stops before the end of the text", ["hyp_norm"]),
+    "looping": ("says something again", ["hyp_norm", "recurrence"]),
+    "prompt_leak": ("speaks the prompt's words", ["prompt_text"]),
+    "no_speech": ("holds no speech", ["duration"]),
+    "clipped": ("is cut off at its peaks", ["clipped"]),
+    "too_fast": ("is much faster than people speak", ["speech_s"]),
+    "too_slow": ("is much slower than people speak", ["speech_s"]),
+    "impostor": ("is no closer to the prompt than strangers can be", ["sim"]),
+}
+FLAGS = tuple(_FLAGS)
+MEANINGS = {flag: meaning for flag, (meaning, _) in _FLAGS.items()} | FAILURES
+
+_USUAL_PACE = 15.0  # letters in a second of speech
+_RUN_UP = 5  # letters' worth of time that any utterance takes, however short
+_FAST, _SLOW = 1.27, 0.64  # of the expected pace
+_MOST_CLIPPED = 0.001
+_COPY = 0.8  # of recurrence
+_REPLAY_SIM = 0.995
+_PHRASE = 8  # letters; fewer go missing or come again by a recogniser's ordinary errors
+
+_NO_LETTER = re.compile("[^a-z0-9]")
+
+Row = Mapping[Any, Any]
+
+
+def diagnose(rows: pd.DataFrame, floor_p95: float | None = None) -> pd.DataFrame:
+    """The rows with every flag that their columns can show. A failure or `no_speech` stands alone."""
+    needed = rows.filter(regex="^(flags|text|prompt_text|(ref|hyp)_norm|sim|clipped|recurrence|.*speech_s)$")
+    return rows.assign(
+        flags=pd.Series([_flags(row, floor_p95) for row in needed.to_dict("records")], rows.index, object)
+    )
+
+
+def with_diagnosis(run: Run) -> Run:
+    """Its summary counts each flag and each reason of failure. A flag that could not be looked for counts None."""
+    p95 = run.summary.get("sim_floor_p95")
+    rows = diagnose(run.rows, floor_p95=p95)
+    counts = Counter(flag for own in rows["flags"] for flag in own)
+    unknown = {flag for flag, (_, columns) in _FLAGS.items() if not rows.filter(columns).notna().any(axis=None)}
+    unknown |= {"prompt_leak"} if "truncated" in unknown else set()
+    unknown |= {"impostor"} if p95 is None else set()
+    found = {f"n_{flag}": counts[flag] or (None if flag in unknown else 0) for flag in MEANINGS}
+    return Run(run.summary | found, rows)
+
+
+def _flags(row: Row, floor_p95: float | None) -> list[str]:
+    if alone := [flag for flag in row["flags"] if flag in FAILURES or flag == "no_speech"]:
+        return alone
+    written = _letters(row["ref_norm"] if isinstance(row.get("ref_norm"), str) else row["text"])
+    heard = _letters(row["hyp_norm"]) if isinstance(row.get("hyp_norm"), str) else written
+    prompt, sim = _letters(row.get("prompt_text")), _number(row, "sim")
+    pace = _pace(written, _number(row, "speech_s")) / _expected_pace(row, written, prompt)
+    replayed = sim > _REPLAY_SIM and abs(_number(row, "speech_s") - _number(row, "prompt_speech_s")) < 0.15
+    leaks = replayed or _speaks_the_prompt(written, heard, prompt)
+    found = {
+        "truncated": not leaks and _stops_early(written, heard),
+        "looping": _says_it_again(written, heard, pace) or _sounds_again(written, _number(row, "recurrence"), pace),
+        "prompt_leak": leaks,
+    }
+    whole = not any(found.values())  # or else the length is explained, and says nothing of the pace
+    found |= {
+        "clipped": _number(row, "clipped") > _MOST_CLIPPED,
+        "too_fast": whole and pace > _FAST and len(written) > 2 * _PHRASE,
+        "too_slow": whole and pace < _SLOW,
+        "impostor": floor_p95 is not None and sim < floor_p95,
+    }
+    return [flag for flag, fires in found.items() if fires]
+
+
+def _letters(text: object) -> str:
+    return _NO_LETTER.sub("", anyascii(text).lower()) if isinstance(text, str) else ""
+
+
+def _number(row: Row, column: str) -> float:
+    """NaN, with which every comparison fails, where it is not known."""
+    value = row.get(column)
+    return value if isinstance(value, int | float) else math.nan
+
+
+def _pace(letters: str, seconds: float) -> float:
+    """Digits do not show how long they take to say."""
+    return (len(letters) + _RUN_UP) / seconds if letters.isalpha() and seconds > 0 else math.nan
+
+
+def _expected_pace(row: Row, written: str, prompt: str) -> float:
+    """The prompt shows the speaker's habit, and the human recording what this text takes."""
+    people = [_pace(prompt, _number(row, "prompt_speech_s")), _pace(written, _number(row, "anchor_speech_s"))]
+    return geometric_mean([_USUAL_PACE, *(pace for pace in people if 0.4 < pace / _USUAL_PACE < 2.5)])
+
+
+def _stops_early(written: str, heard: str) -> bool:
+    """Much is missing, what was heard is the text's beginning, and its end was not heard."""
+    missing = len(written) - len(heard)
+    if not heard or missing < min(max(_PHRASE, 0.15 * len(written)), 8 * _PHRASE):
+        return False
+    end = min(len(heard), 2 * _PHRASE)
+    begins = Levenshtein.normalized_distance(written[: len(heard)], heard) <= 0.6
+    return begins and Levenshtein.normalized_distance(written[-end:], heard[-end:]) > 0.5
+
+
+def _says_it_again(written: str, heard: str, pace: float) -> bool:
+    """Recognisers loop too. Then they write more than the clip has time for."""
+    enough = max(_PHRASE, 0.03 * len(written))
+    if len(heard) - len(written) < enough or (pace * len(heard) > 1.6 * len(written) and pace > 0.75):
+        return False
+    allowed = _pieces(written, 5)
+    return sum(max(0, times - max(1, allowed[piece])) for piece, times in _pieces(heard, 5).items()) >= enough - 4
+
+
+def _sounds_again(written: str, recurrence: float, pace: float) -> bool:
+    """A text that repeats itself may sound so. Then the clip must also be too long."""
+    return recurrence > _COPY and (pace < 0.75 or max(_pieces(written, _PHRASE - 2).values(), default=1) == 1)
+
+
+def _speaks_the_prompt(written: str, heard: str, prompt: str) -> bool:
+    """A good part of what was heard beyond the text is in the prompt."""
+    if heard == written or not prompt:
+        return False
+    asked = _pieces(written, 4).keys()
+    unasked, prompts = _pieces(heard, 4).keys() - asked, _pieces(prompt, 4).keys() - asked
+    return len(unasked & prompts) >= max(_PHRASE - 3, 0.25 * min(len(unasked), len(prompts)))
+
+
+def _pieces(letters: str, size: int) -> Counter[str]:
+    return Counter(letters[start : start + size] for start in range(len(letters) - size + 1))
