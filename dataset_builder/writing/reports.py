@@ -1,16 +1,23 @@
 """The pages under reports/, each made from the pack's files alone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from msbench.analysis.breakdowns import people_cells
+from msbench.analysis.cuts import usual_cuts
+from msbench.analysis.measures import MEASURES, Measure
+from msbench.analysis.scores import Score, settled
+from msbench.languages import get_language
+from msbench.protocols import DEFAULT
+from msbench.report import tables
 from msbench.report.markup import Table, csv, markdown, plain
-from msbench.scoring.summary import FEW_SPEAKERS
-from msbench_builder.overview import Overview
+from msbench_builder.overview import Facts, Overview
 from msbench_builder.rules import LENGTH_BINS
 from msbench_builder.schema import QC, QC_PREFIXES
 from msbench_builder.writing.tables import write_text
 
+_ERROR_RATES = {"wer": "wer_corpus", "cer": "cer_corpus"}
 _STREAMS = {"prompt": "the prompts", "gt": "the real recordings", "sim_ref": "the second clips"}
 
 
@@ -20,7 +27,11 @@ def write_reports(pack: Path, languages: Sequence[Overview], config: str) -> Non
     own = next(language for language in languages if language.config == config)
     funnels = (f"## {language.config}\n\n{_funnel(language)}" for language in languages)
     pages = {
-        "results.md": ["# What people score", anchor_sections(languages, "##")],
+        "results.md": [
+            "# What people score",
+            anchor_sections(languages, "##"),
+            *(part for each in languages for part in _breakdowns(each)),
+        ],
         "summary.md": ["# Composition", markdown(composition(languages)), *funnels],
         f"coverage_{config}.md": [f"# Coverage of {config}", *_coverage(own)],
     }
@@ -58,33 +69,30 @@ def composition(languages: Sequence[Overview]) -> Table:
 
 
 def anchor_sections(languages: Sequence[Overview], heading: str) -> str:
+    def row(language: Overview, kind: str, name: str, facts: Facts, keys: Mapping[str, str]) -> dict[str, Any]:
+        scores = {MEASURES[key]: Score(**facts[stored]) for stored, key in keys.items()}
+        return {"config": language.config, kind: name} | tables.scored(scores)
+
     words = [
-        {"config": language.config, "recogniser": facts["model"] + " (the pack's own)" * facts["own"]}
-        | {"WER": with_interval(facts["wer"], ".1%"), "CER": with_interval(facts["cer"], ".1%"), **_size(facts["wer"])}
+        row(language, "recogniser", facts["model"] + " (the pack's own)" * facts["own"], facts, _ERROR_RATES)
         for language in languages
         for facts in language.recognisers
     ]
     voices = [
-        {"config": language.config, "encoder": facts["model"], "anchor": with_interval(facts["sim"], ".3f")}
-        | {name.replace("_", " "): facts[name] and f"{facts[name]:.3f}" for name in ("floor", "floor_p95")}
-        | _size(facts["sim"])
+        row(language, "encoder", facts["model"], facts, {"sim": "sim"})
+        | {name.replace("_", " "): MEASURES["sim"].show(facts[name]) for name in ("floor", "floor_p95")}
         for language in languages
         for facts in language.encoders
     ]
     ratings = [
-        {
-            "config": language.config,
-            "predictor": facts["model"],
-            "MOS": with_interval(facts["mos"], ".2f"),
-            **_size(facts["mos"]),
-        }
+        row(language, "predictor", facts["model"], facts, {"mos": "mos"})
         for language in languages
         for facts in language.predictors
     ]
     sections = {"Intelligibility": words, "Similarity": voices, "Naturalness": ratings}
     key = (
-        "An anchor is what real recordings score, and the floor what two different speakers score. Intervals are 95 % "
-        f"over speakers; † marks fewer than {FEW_SPEAKERS}. Languages and models do not compare with each other."
+        "An anchor is what real recordings score, and the floor what two different speakers score. "
+        f"{tables.KEY} Languages and models do not compare with each other."
     )
     return "\n\n".join(
         [key, *(f"{heading} {title}\n\n{markdown(table)}" for title, table in sections.items() if table)]
@@ -92,12 +100,20 @@ def anchor_sections(languages: Sequence[Overview], heading: str) -> str:
 
 
 def with_interval(score: Mapping[str, Any], pattern: str) -> str:
-    interval = "" if score["lo"] is None else f" ({score['lo']:{pattern}} to {score['hi']:{pattern}})"
-    return f"{score['value']:{pattern}}{interval}"
+    return str(tables.cell(Score(**score), Measure("", "", pattern, lower_is_better=False)))
 
 
-def _size(score: Mapping[str, Any]) -> dict[str, Any]:
-    return {"rows": score["n"], "speakers": f"{score['n_speakers']:,}" + " †" * (score["n_speakers"] < FEW_SPEAKERS)}
+def _breakdowns(language: Overview) -> Iterator[str]:
+    """The anchors by group, under the first model of each kind: the people's rows of a system's report."""
+    first = {"sim_anchor": f"anchor_sim_{facts['encoder']}" for facts in language.encoders[:1]}
+    first |= {"anchor_mos": f"anchor_mos_{facts['predictor']}" for facts in language.predictors[:1]}
+    rows = language.rows.assign(**{name: language.rows[column] for name, column in first.items()})
+    error_rate = MEASURES[DEFAULT.headline_for(get_language(language.config))]
+    measures, cuts = [error_rate, MEASURES["sim"], MEASURES["mos"]], list(usual_cuts(rows))
+    cells = settled(people_cells(rows, cuts, measures))
+    for cut in cuts:
+        if table := tables.by_group(cut, cells, [None], measures):
+            yield f"## {language.config} by {cut.title}\n\n{markdown(table)}"
 
 
 def _anchor_values(languages: Sequence[Overview]) -> Table:

@@ -1,6 +1,6 @@
 """`msbench.breakdown`: where a system does well and where it does not, beside people on the same items."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -10,10 +10,13 @@ from msbench.analysis.cuts import Cut, cut_by, cuts_of
 from msbench.analysis.measures import Measure, compared
 from msbench.analysis.scores import Pending, Score, chosen_cluster, of_people, of_system, settled
 from msbench.analysis.systems import Given, System, check_comparable, systems_of, told_apart
+from msbench.scoring.summary import Cluster
 from msbench.stats.estimates import Clusters, combine, estimate
 from msbench.stats.statistics import macro
 
 PEOPLE = "people"
+
+_IDS = ["utt", "speaker_id", "gt_speaker_id"]
 
 
 @dataclass(frozen=True)
@@ -45,22 +48,34 @@ def all_items(systems: Sequence[System]) -> pd.DataFrame:
 
 def cells(systems: Sequence[System], cuts: Sequence[Cut], measures: Sequence[Measure]) -> dict[Place, Score]:
     cluster = chosen_cluster([run for system in systems for run in system.runs])
-    sides = {system.name: system.tables for system in systems} | {None: [all_items(systems)]}
-    pending: dict[Place, Pending | None] = {}
-    for name, tables in sides.items():
-        utts = pd.Index(tables[0]["utt"])
-        tables = [
-            rows.select_dtypes(["number", "bool"]).join(rows.filter(regex="^utt$|speaker_id$")) for rows in tables
-        ]
-        for cut in cuts:
-            for group, members in cut.groups.items():
-                places = utts.get_indexer(members)
-                own = [rows.iloc[places[places >= 0]] for rows in tables]
-                for measure in measures if len(own[0]) else ():
-                    if measure.key != "sim_norm":  # a few speakers give no floor to speak of
-                        found = of_system(own, measure, cluster) if name else of_people(own[0], measure, cluster)
-                        pending[Place(cut.title, group, name, measure.key)] = found
-    return settled(pending)
+    measures = [measure for measure in measures if measure.key != "sim_norm"]  # a group has no floor of its own
+    pending: dict[Place, Pending | None] = {
+        Place(cut, group, system.name, measure.key): of_system(tables, measure, cluster)
+        for system in systems
+        for cut, group, tables in _parted(system.tables, cuts)
+        for measure in measures
+    }
+    return settled(pending | people_cells(all_items(systems), cuts, measures, cluster))
+
+
+def people_cells(
+    rows: pd.DataFrame, cuts: Sequence[Cut], measures: Sequence[Measure], cluster: Cluster | None = None
+) -> dict[Place, Pending | None]:
+    return {
+        Place(cut, group, None, measure.key): of_people(own, measure, cluster)
+        for cut, group, (own,) in _parted([rows], cuts)
+        for measure in measures
+    }
+
+
+def _parted(tables: Sequence[pd.DataFrame], cuts: Sequence[Cut]) -> Iterator[tuple[str, str, list[pd.DataFrame]]]:
+    """Each table's rows in each group that has any. Their texts are left behind, since copying those is slow."""
+    utts = pd.Index(tables[0]["utt"])
+    tables = [rows[rows.select_dtypes(["number", "bool"]).columns.union(rows.filter(_IDS).columns)] for rows in tables]
+    for cut in cuts:
+        for group, members in cut.groups.items():
+            if len(places := (found := utts.get_indexer(members))[found >= 0]):
+                yield cut.title, group, [rows.take(places) for rows in tables]
 
 
 def records(found: dict[Place, Score]) -> list[dict[str, object]]:

@@ -1,18 +1,20 @@
 """Paired differences between systems, each on the items that both have a score for."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from msbench.analysis.measures import Measure
 from msbench.analysis.scores import chosen_cluster, estimate_of
 from msbench.analysis.systems import System, rows_for
 from msbench.errors import InputError
+from msbench.scoring.run import Run
 from msbench.scoring.summary import FEW_SPEAKERS, Cluster, cluster_column
 from msbench.stats.contrasts import contrasts, mean
 from msbench.stats.estimates import Clusters, Estimate
@@ -35,11 +37,12 @@ class Pair:
 def pair_up(systems: Sequence[System], measures: Sequence[Measure], cluster: str | None = None) -> list[Pair]:
     """By measure, then each system against each later one. They must be comparable."""
     runs = [run for system in systems for run in system.runs]
-    utts = pd.Index(sorted({utt for run in runs for utt in run.rows["utt"]}))
+    utts = pd.Index(pd.concat(run.rows["utt"] for run in runs).unique())
+    places = {run: pd.Index(run.rows["utt"]).get_indexer(utts) for run in runs}
     by_items: dict[bytes, list[tuple[Measure, System, System]]] = defaultdict(list)
     asked = []
     for measure in measures:
-        scored = {system: _scored(system, measure, utts) for system in systems}
+        scored = {system: _scored(system, measure, places) for system in systems}
         for a, b in combinations(systems, 2):
             if not (shared := scored[a] & scored[b]).any():
                 raise InputError(f"{a.name} and {b.name} have no item in common with a {measure.label}.")
@@ -56,7 +59,7 @@ def pair_up(systems: Sequence[System], measures: Sequence[Measure], cluster: str
 def notes_on(systems: Sequence[System], pairs: Sequence[Pair]) -> Iterator[str]:
     """What a reader must know of the items, the seeds and the speakers behind these differences."""
     sizes = [(system.name, len(run.rows)) for system in systems for run in system.runs]
-    items = {frozenset(run.rows["utt"]) for system in systems for run in system.runs}
+    items = {frozenset(run.rows["utt"].tolist()) for system in systems for run in system.runs}
     fewest, most = (pick(pair.n_shared for pair in pairs) for pick in (min, max))
     shared = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     if len(items) > 1:
@@ -76,11 +79,11 @@ def notes_on(systems: Sequence[System], pairs: Sequence[Pair]) -> Iterator[str]:
         yield f"Only {speakers} speaker{'s' * (speakers > 1)}, so only large differences can be found."
 
 
-def _scored(system: System, measure: Measure, utts: "pd.Index[str]") -> np.ndarray:
-    def of(rows: pd.DataFrame) -> np.ndarray:
-        return utts.isin(rows["utt"][~np.isnan(np.add(*measure.statistic.terms(rows)))].to_numpy(object))
-
-    return reduce(np.logical_and, (of(run.rows) for run in system.runs))
+def _scored(system: System, measure: Measure, places: Mapping[Run, NDArray[np.intp]]) -> NDArray[np.bool_]:
+    """Whether each item has a score in every seed. `places` has its row in each run, or -1."""
+    each = [(places[run] >= 0) & measure.statistic.known(run.rows)[places[run]] for run in system.runs]
+    scored: NDArray[np.bool_] = np.logical_and.reduce(each)
+    return scored
 
 
 def _on_items(

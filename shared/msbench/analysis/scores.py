@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from msbench.analysis.measures import Measure
@@ -93,5 +92,5 @@ def settled(pending: Mapping[Key, Pending | None], percentile: bool = False) -> 
 
 
 def _size(rows: pd.DataFrame, statistic: Ratio, speakers: str) -> tuple[int, int]:
-    scored = ~np.isnan(np.add(*statistic.terms(rows)))
+    scored = statistic.known(rows)
     return int(scored.sum()), rows[speakers][scored].nunique()

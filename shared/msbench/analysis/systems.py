@@ -31,6 +31,8 @@ class System:
     def tables(self) -> list[pd.DataFrame]:
         """Each seed's rows for the items that all seeds have, in one order."""
         first, *others = (run.rows for run in self.runs)
+        if not others:
+            return [first]
         shared = reduce(lambda utts, rows: utts[utts.isin(rows["utt"])], others, first["utt"])
         return [rows_for(run, pd.Index(shared)) for run in self.runs]
 

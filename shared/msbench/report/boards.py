@@ -9,7 +9,7 @@ from itertools import chain, zip_longest
 import pandas as pd
 
 from msbench.analysis.breakdowns import Place, all_items, cells, prompt_length_slopes
-from msbench.analysis.comparison import Comparison, compare_systems
+from msbench.analysis.comparison import Comparison, Difference, compare_systems
 from msbench.analysis.cuts import Cut, cut_by, cuts_of
 from msbench.analysis.measures import MEASURES, Measure, Summary, compared, shown
 from msbench.analysis.scores import Pending, Score, chosen_cluster, of_people, of_system, settled
@@ -40,6 +40,10 @@ class Board:
         """Best first."""
         order = list(self.ranks.get(self.headline.key, ()))
         return sorted(self.given, key=lambda system: order.index(system.name) if order else 0)
+
+    @property
+    def differences(self) -> Sequence[Difference]:
+        return self.comparison.differences if self.comparison else ()
 
     @property
     def ranks(self) -> dict[str, dict[str, int]]:

@@ -20,7 +20,7 @@ def document(boards: Sequence[Board], examples: Mapping[System, Sequence[Example
 def _board(board: Board, examples: Mapping[System, Sequence[Example]]) -> Iterator[str]:
     yield f"# {plain(board.heading)}"
     yield markdown(tables.leaderboard(board))
-    yield tables.KEY + f" Ranks are by {board.headline.label}. {tables.RANKS}" * bool(board.comparison)
+    yield tables.leaderboard_key(board)
     yield _list(board.notes)
     if comparison := board.comparison:
         yield "## Is one really better?"
@@ -29,8 +29,7 @@ def _board(board: Board, examples: Mapping[System, Sequence[Example]]) -> Iterat
         yield _list([tables.DETECTABLE, *comparison.notes])
     yield "## What went wrong?"
     yield markdown(flags) if (flags := tables.flags(board)) else "No output failed or was flagged."
-    if unchecked := tables.unchecked_flags(board):
-        yield f"The rows cannot show: {', '.join(unchecked)}."
+    yield _list(tables.flag_key(board))
     for system in board.systems:
         yield f"### The worst clips of {plain(system.name)}"
         yield plain(f"Failed: {failures}.") if (failures := tables.failures(system)) else ""

@@ -22,7 +22,7 @@ from msbench.scoring.whereabouts import Sounds
 Theme = Literal["light", "dark"]
 
 _OF_A_CLIP = {"wer": "wer_corpus", "cer": "cer_corpus", "sim": "sim", "mos": "mos"}
-_CLIPS_OF_ONE, _CLIPS_OF_ALL, _FEWEST_CLIPS = 12, 40, 3
+_CLIPS_OF_ONE, _CLIPS_OF_ALL, _FEWEST_CLIPS = 8, 30, 3
 
 
 @dataclass(frozen=True)

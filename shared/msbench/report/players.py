@@ -16,8 +16,8 @@ from msbench.scoring.whereabouts import Audio
 from msbench.threads import map_ahead
 
 _RATE = 24_000
-_COMPRESSION = 0.84  # which makes 32 kbit/s
-_SECONDS_IN_A_PAGE = 2000  # 11 MB of it
+_COMPRESSION = 0.7  # about 32 kbit/s
+_SECONDS_IN_A_PAGE = 1200
 
 
 @dataclass(frozen=True)
@@ -61,5 +61,5 @@ def _longest(lengths: list[int], total: int) -> int:
 def _encoded(samples: Samples) -> str:
     """MP3 is the one compressed format that every browser plays."""
     file = io.BytesIO()
-    soundfile.write(file, samples, _RATE, format="MP3", compression_level=_COMPRESSION, bitrate_mode="CONSTANT")
+    soundfile.write(file, samples, _RATE, format="MP3", compression_level=_COMPRESSION, bitrate_mode="VARIABLE")
     return f"data:audio/mpeg;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -34,12 +34,12 @@ class Axis:
         """How a label at this place stays within the plot."""
         return "start" if self.share(value) < 20 else "end" if self.share(value) > 80 else "middle"
 
-    def ticks(self, percent: bool = False) -> dict[float, str]:
-        """Two to five round values, with their labels."""
-        rough = (self.hi - self.lo) / 5
+    def ticks(self, count: int, percent: bool = False) -> dict[float, str]:
+        """Up to `count` round values, with their labels."""
+        rough = (self.hi - self.lo) / count
         power = 10 ** math.floor(math.log10(rough))
         step = next(power * times for times in (1, 2, 5, 10) if power * times >= rough)
-        values = [count * step for count in range(math.ceil(self.lo / step), math.floor(self.hi / step) + 1)]
+        values = [steps * step for steps in range(math.ceil(self.lo / step), math.floor(self.hi / step) + 1)]
         return {value: f"{100 * value:.6g}%" if percent else f"{value:.6g}" for value in values}
 
 

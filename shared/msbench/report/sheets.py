@@ -25,7 +25,7 @@ def _sheets(board: Board) -> Mapping[str, Sequence[Mapping[str, Any]]]:
             for measure in board.measures
             if (score := board.scores.get((name, measure.key)))
         ],
-        "comparisons": list(map(asdict, board.comparison.differences)) if board.comparison else [],
+        "comparisons": list(map(asdict, board.differences)),
         "flags": [{"system": system.name, **tables.flag_counts(system)} for system in board.systems],
         "words": [
             {

@@ -19,7 +19,6 @@ from msbench.scoring.summary import FEW_SPEAKERS
 
 THIN = "†"
 KEY = f"In brackets: the 95% interval. {THIN} marks fewer than {FEW_SPEAKERS} speakers."
-RANKS = "Systems that paired tests cannot tell apart share a rank."
 DETECTABLE = "Detectable: the true difference that this benchmark would find four times in five."
 GROUPS = (
     "People are the human recordings of the same items. Groups differ in speakers and texts, and not only as named."
@@ -70,18 +69,27 @@ def scored(scores: Mapping[Measure, Score | None]) -> dict[str, Any]:
 
 def leaderboard(board: Board) -> Table:
     table, ranks = [], board.ranks.get(board.headline.key, {})
+    differences = [own for own in board.differences if own.measure == board.headline.key]
     for system in board.systems:
         row = scored({measure: board.scores.get((system.name, measure.key)) for measure in board.measures})
         failed = sum(run.summary["n_failed"] for run in system.runs)
-        table.append({"rank": ranks.get(system.name), "system": named(system), **row, "failed": failed})
+        standing = {"rank": ranks.get(system.name), "beats": sum(own.better == system.name for own in differences)}
+        table.append({**standing, "system": named(system), **row, "failed": failed})
     people = scored({measure: board.scores.get((None, measure.key)) for measure in board.measures})
     if people:
         people |= {m.heading: Cell(m.show(m.people)) for m in board.measures if isinstance(m.people, float)}
         table.append({"system": PEOPLE, **people})
     if board.summary.get("sim_floor") is not None:
         table.append({"system": STRANGERS} | {m.heading: m.show(m.of_strangers(board.summary)) for m in board.measures})
-    names = ["rank"] * bool(ranks) + ["system", *(m.heading for m in board.measures), "rows", "speakers", "failed"]
+    names = [*["rank"] * bool(ranks), "system", *["beats"] * (len(ranks) > 2), *(m.heading for m in board.measures)]
+    names += ["rows", "speakers", "failed"]
     return [{name: row.get(name) for name in names} for row in table]
+
+
+def leaderboard_key(board: Board) -> str:
+    ranks = f" Ranks are by {board.headline.label}: systems that paired tests cannot tell apart share one."
+    chains = " So a chain of close systems shares a rank, though its first may beat its last."
+    return KEY + ranks * (len(board.systems) > 1) + chains * (len(board.systems) > 2)
 
 
 def named(system: System) -> Cell:
@@ -125,17 +133,17 @@ def flag_counts(system: System) -> dict[str, int | None]:
 
 
 def flags(board: Board) -> Table:
-    """A row for each flag or reason of failure that occurs."""
+    """A column for each flag or reason of failure that occurs."""
     counts = {system.name: flag_counts(system) for system in board.systems}
-    return [
-        {"flag ": Cell(flag, f"({meaning})")} | {name: own[flag] for name, own in counts.items()}
-        for flag, meaning in MEANINGS.items()
-        if any(own[flag] for own in counts.values())
-    ]
+    found = [flag for flag in MEANINGS if any(own[flag] for own in counts.values())]
+    return [{"system": Cell(name)} | {flag: own[flag] for flag in found} for name, own in counts.items() if found]
 
 
-def unchecked_flags(board: Board) -> list[str]:
-    return [flag for flag in MEANINGS if any(flag_counts(system)[flag] is None for system in board.systems)]
+def flag_key(board: Board) -> list[str]:
+    counts = [flag_counts(system) for system in board.systems]
+    lines = [f"{flag}: the output {meaning}." for flag, meaning in MEANINGS.items() if any(own[flag] for own in counts)]
+    unknown = [flag for flag in MEANINGS if any(own[flag] is None for own in counts)]
+    return lines + [f"What was measured cannot show: {', '.join(unknown)}."] * bool(unknown)
 
 
 def failures(system: System) -> str:
@@ -157,10 +165,10 @@ def commonest_words(board: Board, system: System) -> dict[str, Table]:
 
 def by_group(cut: Cut, cells: Mapping[Place, Score], names: Sequence[str | None], measures: Sequence[Measure]) -> Table:
     """A row for each group and system. None among `names` is people."""
-    table = []
+    table, known = [], [measure for measure in measures if any(place.measure == measure.key for place in cells)]
     for group in cut.groups:
         for name in names:
-            if row := scored({measure: cells.get(Place(cut.title, group, name, measure.key)) for measure in measures}):
+            if row := scored({measure: cells.get(Place(cut.title, group, name, measure.key)) for measure in known}):
                 table.append({"group": group} | ({"system": name or PEOPLE} if len(names) > 1 else {}) | row)
     return table
 

@@ -34,7 +34,7 @@ MEANINGS = {flag: meaning for flag, (meaning, _) in _FLAGS.items()} | FAILURES
 
 _USUAL_PACE = 15.0  # letters in a second of speech
 _RUN_UP = 5  # letters' worth of time that any utterance takes, however short
-_FAST, _SLOW = 1.27, 0.64  # of the expected pace
+_FAST, _SLOW = 1.25, 0.68  # of the expected pace
 _MOST_CLIPPED = 0.001
 _COPY = 0.8  # of recurrence
 _REPLAY_SIM = 0.995
@@ -75,14 +75,14 @@ def _flags(row: Row, floor_p95: float | None) -> list[str]:
     replayed = sim > _REPLAY_SIM and abs(_number(row, "speech_s") - _number(row, "prompt_speech_s")) < 0.15
     leaks = replayed or _speaks_the_prompt(written, heard, prompt)
     found = {
-        "truncated": not leaks and _stops_early(written, heard),
+        "truncated": not leaks and _stops_early(written, heard, pace),
         "looping": _says_it_again(written, heard, pace) or _sounds_again(written, _number(row, "recurrence"), pace),
         "prompt_leak": leaks,
     }
     whole = not any(found.values())  # or else the length is explained, and says nothing of the pace
     found |= {
         "clipped": _number(row, "clipped") > _MOST_CLIPPED,
-        "too_fast": whole and pace > _FAST and len(written) > 2 * _PHRASE,
+        "too_fast": whole and pace > _FAST and len(written) > 1.5 * _PHRASE,
         "too_slow": whole and pace < _SLOW,
         "impostor": floor_p95 is not None and sim < floor_p95,
     }
@@ -110,14 +110,14 @@ def _expected_pace(row: Row, written: str, prompt: str) -> float:
     return geometric_mean([_USUAL_PACE, *(pace for pace in people if 0.4 < pace / _USUAL_PACE < 2.5)])
 
 
-def _stops_early(written: str, heard: str) -> bool:
-    """Much is missing, what was heard is the text's beginning, and its end was not heard."""
-    missing = len(written) - len(heard)
-    if not heard or missing < min(max(_PHRASE, 0.15 * len(written)), 8 * _PHRASE):
+def _stops_early(written: str, heard: str, pace: float) -> bool:
+    """The text's end was not heard. Either its beginning was, or the clip has time for no more than was heard."""
+    missing, end = len(written) - len(heard), min(len(heard), 2 * _PHRASE)
+    if not heard or missing < _PHRASE / 2 or Levenshtein.normalized_distance(written[-end:], heard[-end:]) <= 0.4:
         return False
-    end = min(len(heard), 2 * _PHRASE)
-    begins = Levenshtein.normalized_distance(written[: len(heard)], heard) <= 0.6
-    return begins and Levenshtein.normalized_distance(written[-end:], heard[-end:]) > 0.5
+    much = missing >= min(max(_PHRASE, 0.15 * len(written)), 8 * _PHRASE)
+    begins = Levenshtein.normalized_distance(written[: len(heard)], heard) <= 0.35
+    return (much and begins) or (pace > 1.35 and pace * (len(heard) + _RUN_UP) / (len(written) + _RUN_UP) < 1.4)
 
 
 def _says_it_again(written: str, heard: str, pace: float) -> bool:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from msbench.errors import InputError, some_of
@@ -79,7 +78,7 @@ def _shared(a: pd.DataFrame, b: pd.DataFrame, statistic: Statistic, key: str) ->
         keys = column(rows, key)
         if keys.duplicated().any():
             raise InputError(f"Rows cannot be paired on {key!r}, which repeats: {some_of(keys[keys.duplicated()])}.")
-        measured = ~np.isnan(np.add(*statistic.terms(rows))) if isinstance(statistic, Ratio) else keys.notna()
+        measured = statistic.known(rows) if isinstance(statistic, Ratio) else keys.notna()
         sides.append(rows[measured].set_index(key, drop=False))
     shared = sides[0].index.intersection(sides[1].index)
     if shared.empty:

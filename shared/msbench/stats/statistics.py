@@ -36,6 +36,11 @@ class Ratio:
         above, below = self.known_terms(rows)
         return math.fsum(above) / math.fsum(below) if below.any() else math.nan
 
+    def known(self, rows: pd.DataFrame) -> NDArray[np.bool_]:
+        """Which rows count."""
+        counted: NDArray[np.bool_] = ~np.isnan(np.add(*self.terms(rows)))
+        return counted
+
     def known_terms(self, rows: pd.DataFrame) -> tuple[Floats, Floats]:
         above, below = self.terms(rows)
         known = ~(np.isnan(above) | np.isnan(below))
