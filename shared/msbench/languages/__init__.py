@@ -13,7 +13,7 @@ from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from msbench.errors import InputError
 
-_UNSPACED_SCRIPTS = {"Hans", "Hant", "Jpan", "Khmr", "Laoo", "Mymr", "Thai", "Tibt"}
+_UNSPACED_SCRIPTS = {"Hans", "Hant", "Jpan", "Khmr", "Kore", "Laoo", "Mymr", "Thai", "Tibt"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +33,31 @@ class Language:
     apostrophe_after: Sequence[str] = ()
     abbreviations: Mapping[str, Sequence[str]] = field(default_factory=dict)
     symbols: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    before_numbers: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    inside_words: Mapping[str, Sequence[str]] = field(default_factory=dict)
     point: Sequence[str] = ()
+    decimals: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    fractions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    hundreds: Sequence[str] = ()
+    ranges: Sequence[str] = ()
+    endings: str = ""
     minus: Sequence[str] = ()
     ordinal: str = ""
+    agreement: Mapping[str, str] = field(default_factory=dict)
     years_by_digit: bool = False
     decade: Sequence[str] = ()
     respell: Sequence[Sequence[str]] = ()
     hour: Sequence[str] = ()
     time: Sequence[str] = ()
+    time_at: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    months: Sequence[str] = ()
+    month_first: bool = False
+    date: Sequence[str] = ()
+    day_before_month: Sequence[str] = ()
+    day_after_month: Sequence[str] = ()
     scales: Sequence[str] = ()
+    short_scales: Mapping[str, str] = field(default_factory=dict)
+    leading_units: Sequence[str] = ()
     cents: Sequence[str] = ()
     units: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
 
@@ -71,7 +87,7 @@ def get_language(code: str) -> Language:
     own = next((name for name in relatives if _parse(name).maximize() == full), None)
     facts: dict[str, Any] = _read(own or relatives[0]) if relatives else {}
     if own is None:  # how another region is spelt holds here too, but not how it is benchmarked
-        facts = {name: value for name, value in facts.items() if name not in ("published", "pack")}
+        facts = {name: value for name, value in facts.items() if name not in ("published", "pack", "month_first")}
     tags = tuple(tag for tag in full.broader_tags() if not tag.startswith("und"))
     if own is None or "marks" not in facts:
         facts["marks"] = _cldr_marks(tags)

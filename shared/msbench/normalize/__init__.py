@@ -8,12 +8,13 @@ from msbench.errors import InputError
 from msbench.languages import Language, get_language
 from msbench.normalize.characters import fold, join, strip_punctuation, tokens
 from msbench.normalize.closest import closest_reading
+from msbench.normalize.plain import plain_words
 from msbench.normalize.published import RULES
-from msbench.normalize.written_forms import Readings, has_written_forms, read_aloud
+from msbench.normalize.written_forms import Readings, has_abbreviation, has_signs, read_aloud
 
 __all__ = ["VERSION", "closest_text", "normalize", "normalize_pair", "rules_of", "tokens", "version"]
 
-VERSION = 1  # in every signature: raise it with any change here, or in a language file, that can move a count
+VERSION = 2  # in every signature: raise it with any change here, or in a language file, that can move a count
 
 
 def normalize(text: str, lang: str, rules: str = "default") -> str:
@@ -38,14 +39,15 @@ def rules_of(named: str) -> str:
 def normalize_pair(reference: str, transcript: str, lang: str, rules: str = "default") -> tuple[str, str]:
     """Both texts as they are scored. By default, each number is read in the right way that is closest to the other."""
     if rules != "default":
-        return normalize(reference, lang, rules), normalize(transcript, lang, rules)
+        return normalize(reference, lang, rules), RULES[rules].apply(transcript, get_language(lang), heard=True)
     language = get_language(lang)
     written = _readings(reference, language)
     first = _first(written, language)
     if transcript == reference:
         return first, first
-    heard = closest_reading(_readings(transcript, language), first, language)
-    return closest_reading(written, heard, language), heard
+    heard = _readings(transcript, language)
+    heard = heard if isinstance(heard, str) else closest_reading(heard, first, language)
+    return first if isinstance(written, str) else closest_reading(written, heard, language), heard
 
 
 def closest_text(texts: Sequence[str], transcript: str, lang: str, rules: str = "default") -> str:
@@ -59,11 +61,16 @@ def closest_text(texts: Sequence[str], transcript: str, lang: str, rules: str = 
     return min(texts, key=errors)
 
 
-def _readings(text: str, language: Language) -> list[Readings]:
+def _readings(text: str, language: Language) -> str | list[Readings]:
+    """The normalised text, or its parts where it can be said in several ways."""
+    if (plain := plain_words(text, language)) is not None:
+        return plain
     folded = fold(text, language)
     plain = strip_punctuation(folded)
-    return read_aloud(folded, language) if has_written_forms(folded, plain, language) else [(plain,)]
+    if has_signs(folded, language) or has_abbreviation(plain.split(), language):
+        return read_aloud(folded, language)
+    return join([plain], language)
 
 
-def _first(parts: list[Readings], language: Language) -> str:
-    return join([readings[0] for readings in parts], language)
+def _first(parts: str | list[Readings], language: Language) -> str:
+    return parts if isinstance(parts, str) else join([readings[0] for readings in parts], language)

@@ -1,8 +1,8 @@
 """Of all the readings of a text, the one with the fewest word errors against another text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,29 +14,28 @@ from msbench.normalize.numbers import Readings
 
 _FEW_ENOUGH_TO_TRY = 64
 
+Words = Sequence[str]
+
 
 def closest_reading(parts: Sequence[Readings], other: str, language: Language) -> str:
     """Ties go to the closer spelling, then to the earlier reading."""
     first = join([readings[0] for readings in parts], language)
     if first == other or all(len(readings) == 1 for readings in parts):
         return first
-    return _search(parts, tokens(other, language), language)
+    if _few_readings(parts):
+        return _try_all(parts, other, language)
+    words = tokens(other, language)
+    shares = _shares([[tokens(reading, language) for reading in readings] for readings in parts], words)
+    pairs = zip(parts, shares, strict=True)
+    return join([_try_all([part], join(words[share], language), language) for part, share in pairs], language)
 
 
-def _search(parts: Sequence[Readings], other: Sequence[str], language: Language) -> str:
-    """Hirschberg's halving: the readings multiply with every number, and their cost must not."""
-    if len(parts) == 1 or _few_readings(parts):
-        spelt = join(other, language)
-        return min(
-            (join(choice, language) for choice in product(*parts)),
-            key=lambda text: (Levenshtein.distance(tokens(text, language), other), Levenshtein.distance(text, spelt)),
-        )
-    half = len(parts) // 2
-    words = [[tokens(reading, language) for reading in readings] for readings in parts]
-    forward = _distances_to_prefixes(words[:half], other)
-    backward = _distances_to_prefixes([[w[::-1] for w in part] for part in words[: half - 1 : -1]], other[::-1])
-    cut = int(np.argmin(forward + backward[::-1]))
-    return join([_search(parts[:half], other[:cut], language), _search(parts[half:], other[cut:], language)], language)
+def _try_all(parts: Sequence[Readings], other: str, language: Language) -> str:
+    words = tokens(other, language)
+    return min(
+        (join(choice, language) for choice in product(*parts)),
+        key=lambda text: (Levenshtein.distance(tokens(text, language), words), Levenshtein.distance(text, other)),
+    )
 
 
 def _few_readings(parts: Sequence[Readings]) -> bool:
@@ -48,21 +47,68 @@ def _few_readings(parts: Sequence[Readings]) -> bool:
     return True
 
 
-def _distances_to_prefixes(parts: Sequence[Sequence[Sequence[str]]], other: Sequence[str]) -> NDArray[Any]:
-    """The least edit distance between any reading of `parts` and each prefix of `other`."""
-    ids = {word: index for index, word in enumerate(other)}
-    other_ids = np.array([ids[word] for word in other], dtype=np.int32)
-    # Rows hold the distance minus the prefix's length, which turns insertions into a running minimum.
-    row = np.zeros(len(other) + 1, dtype=np.int32)
-    for readings in parts:
-        ends = []
-        for reading in readings:
-            end = row
-            for word in reading:
-                diagonal = end[:-1] - (other_ids == ids[word]) if word in ids else end[:-1]
-                end = end + 1
-                np.minimum(end[1:], diagonal, out=end[1:])
-                np.minimum.accumulate(end, out=end)
-            ends.append(end)
-        row = np.minimum.reduce(ends)
-    return row + np.arange(len(row), dtype=np.int32)
+def _shares(parts: Sequence[Sequence[Words]], other: Words) -> Iterator[slice]:
+    """Each part's words of `other` in a best alignment. Readings multiply with each number; their cost must not."""
+    forward, backward = _Distances(other), _Distances(other[::-1])
+    remainders = [backward.starting_at(0)]  # what the parts after each will cost, from every place on
+    for readings in parts[:0:-1]:
+        remainders.append(backward.after(remainders[-1], [reading[::-1] for reading in readings]))
+    start = 0
+    for readings in parts[:-1]:
+        own = forward.least([forward.advanced(forward.starting_at(start), reading) for reading in readings])
+        end = start + int(np.argmin((own + backward.least([remainders.pop()])[::-1])[start:]))
+        yield slice(start, end)
+        start = end
+    yield slice(start, None)
+
+
+class _Row(NamedTuple):
+    """Edit distances to each prefix of a text: the first, and a bit for each place where they rise or fall by one."""
+
+    first: int
+    rises: int
+    falls: int
+
+
+class _Distances:
+    """Myers' bit-vector algorithm (1999), which takes a word a step however long the text is."""
+
+    def __init__(self, text: Words) -> None:
+        self._length, self._all = len(text), (1 << len(text)) - 1
+        self._places: dict[str, int] = {}
+        for place, word in enumerate(text):
+            self._places[word] = self._places.get(word, 0) | 1 << place
+
+    def starting_at(self, place: int) -> _Row:
+        before = (1 << place) - 1
+        return _Row(place, self._all ^ before, before)
+
+    def advanced(self, row: _Row, words: Words) -> _Row:
+        _, rises, falls = row
+        for word in words:
+            equal = self._places.get(word, 0)
+            level = (((equal & rises) + rises) ^ rises) | equal | falls
+            up = (falls | (level | rises) ^ self._all) << 1 | 1
+            rises, falls = ((level & rises) << 1 | ~(level | up)) & self._all, up & level & self._all
+        return _Row(row.first + len(words), rises, falls)
+
+    def after(self, row: _Row, readings: Sequence[Words]) -> _Row:
+        """At each place, the best of the readings."""
+        rows = [self.advanced(row, reading) for reading in readings]
+        if len(rows) == 1:
+            return rows[0]
+        least = self.least(rows)
+        steps = least[1:] - least[:-1]
+        bits = (np.packbits(moves, bitorder="little").tobytes() for moves in (steps > 0, steps < 0))
+        return _Row(int(least[0]), *(int.from_bytes(own, "little") for own in bits))
+
+    def least(self, rows: Sequence[_Row]) -> NDArray[Any]:
+        size = self._length // 8 + 1
+        packed = b"".join((bits << 1).to_bytes(size, "little") for row in rows for bits in row[1:])
+        moves = (
+            np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little").view(np.int8).reshape(len(rows), 2, -1)
+        )
+        steps = np.subtract(moves[:, 0, : self._length + 1], moves[:, 1, : self._length + 1], dtype=np.int32)
+        steps[:, 0] = [row.first for row in rows]
+        least: NDArray[Any] = steps.cumsum(axis=1, dtype=np.int32).min(axis=0)
+        return least

@@ -24,24 +24,38 @@ def distinct(readings: Iterable[str]) -> Readings:
     return tuple(dict.fromkeys(readings))
 
 
+def cardinal(value: int, language: Language) -> Readings:
+    return respelt(spell(value, "cardinal", language), language)
+
+
+def code(digits: str, language: Language) -> Readings:
+    return respelt((_digit_by_digit(digits, language),), language)
+
+
+@lru_cache(maxsize=4096)
 def whole(digits: str, language: Language, grouped: bool = False) -> Readings:
     """A run of digits as a quantity, and as a year or a code where it can be one."""
     if len(digits) > _LONGEST_SPELT:
         return (_digit_by_digit(digits, language),)
     value = int(digits)
     readings = spell(value, "cardinal", language)
-    if 1100 <= value < 10_000 and (not grouped or value % 100 == 0):  # 1,500 too is "fifteen hundred"
+    if 1000 < value < 10_000 and (not grouped or value % 100 == 0):  # 1,500 too is "fifteen hundred"
         readings += (_digit_by_digit(digits, language),) if language.years_by_digit else spell(value, "year", language)
+    if 1100 < value < 10_000 and value % 100 and value // 100 % 10:
+        halves = [spell(half, "cardinal", language)[0] for half in divmod(value, 100)] if language.hundreds else []
+        readings += tuple(pattern.format(*halves) for pattern in language.hundreds)
     if len(digits) > len(str(value)):
         readings = (_digit_by_digit(digits, language), *readings)
     elif len(digits) >= _MAY_BE_A_CODE and not grouped:
         readings += (_digit_by_digit(digits, language),)
-    return respelt(readings, language)
+    return respelt(distinct(readings), language)
 
 
-def ordinal(digits: str, language: Language) -> Readings:
+def ordinal(digits: str, language: Language, ending: str = "") -> Readings:
+    """Where the written ending shows a gender, as in 1.ª, the reading must have it."""
     spelt = spell(int(digits), "ordinal", language) if len(digits) <= _LONGEST_SPELT else ()
-    return respelt(spelt, language) or whole(digits, language)
+    agreeing = tuple(reading for reading in spelt if re.search(language.agreement.get(ending[-1:], ""), reading))
+    return respelt(agreeing or spelt, language) or whole(digits, language)
 
 
 def decimal(integer: str, fraction: str, language: Language) -> Readings:
@@ -55,7 +69,10 @@ def decimal(integer: str, fraction: str, language: Language) -> Readings:
         tails += with_leading_zeros(fraction, language)
     heads = whole(integer, language, grouped=True)
     spelt = distinct(f"{head} {point} {tail}" for point in language.point or [""] for head in heads for tail in tails)
-    return respelt(tuple(map(strip_punctuation, spelt)), language)
+    patterns = [own for digits, some in language.decimals.items() if re.fullmatch(digits, fraction) for own in some]
+    rest = spell(int(fraction), "cardinal", language)[0] if patterns else ""
+    spelt += tuple(pattern.format(whole=head, fraction=rest) for pattern in patterns for head in heads)
+    return respelt(distinct(map(strip_punctuation, spelt)), language)
 
 
 def with_leading_zeros(digits: str, language: Language) -> Readings:
@@ -100,6 +117,13 @@ def _digit_by_digit(digits: str, language: Language) -> str:
 
 
 def respelt(readings: Readings, language: Language) -> Readings:
-    for pattern, replacement in language.respell:
-        readings = distinct([*readings, *(re.sub(pattern, replacement, reading) for reading in readings)])
+    """With the other spellings and wordings that the language's file allows."""
+    for pattern, replacement in _respellings(language):
+        if others := [pattern.sub(replacement, reading) for reading in readings if pattern.search(reading)]:
+            readings = distinct([*readings, *others])
     return readings
+
+
+@cache
+def _respellings(language: Language) -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(pattern), replacement) for pattern, replacement in language.respell]
