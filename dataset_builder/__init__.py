@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from msbench_builder.building import build
-    from msbench_builder.publishing import publish_metrics, publish_pack
+    from msbench_builder.publishing import publish_metrics, publish_pack, publish_space
     from msbench_builder.validation import validate
 
-__all__ = ["build", "publish_metrics", "publish_pack", "validate"]
+__all__ = ["build", "publish_metrics", "publish_pack", "publish_space", "validate"]
 
 # Names load on first use, since the command line imports this package for every command.
-_HOMES = {"build": "building", "publish_metrics": "publishing", "publish_pack": "publishing", "validate": "validation"}
+_HOMES = {"build": "building", "validate": "validation"} | dict.fromkeys(
+    ["publish_metrics", "publish_pack", "publish_space"], "publishing"
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -19,6 +19,7 @@ from msbench_builder.recordings import Recordings
 from msbench_builder.settings import DECOUPLED, SAME_SPEAKER, Settings
 from msbench_builder.writing import anchors, tables
 from msbench_builder.writing.audio import write_audio
+from msbench_builder.writing.borrowed import borrowed_splits
 from msbench_builder.writing.card import write_card
 from msbench_builder.writing.reports import write_reports
 from msbench_builder.writing.rows import Row, make_rows
@@ -72,7 +73,7 @@ def build(
         rows, measurements = anchors.measure(rows, judges, settings, progress)
         with staging.next_version() as pack:
             _warn_of_changed_items(staging.pack, settings.config, rows)
-            tables.write_items(pack, settings.config, rows)
+            tables.write_items(pack, settings.config, {"main": rows, **borrowed_splits(rows, settings.language)})
             for measurement in measurements:
                 tables.write_measurement(pack, measurement)
             tables.write_settings(build_record(pack, settings.config), record)

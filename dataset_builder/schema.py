@@ -48,7 +48,7 @@ _ITEM_COLUMNS = {
     **_typed(pa.float64(), (f"qc_{name}" for name in QC if not name.startswith("dnsmos"))),
     **_typed(pa.float64(), "prompt_dur gt_dur sim_ref_dur"),
     "qc_spk_centroid_dist": pa.float32(),
-    "tags": pa.list_(pa.string()),
+    **_typed(pa.list_(pa.string()), "tags readings"),
 }
 # These may end in a model's name.
 _ANCHOR_COLUMNS = {

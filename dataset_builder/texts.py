@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import regex
 
+from msbench.analysis.cuts import sentence_kind
 from msbench.languages import Language
 from msbench.normalize import normalize, tokens
 from msbench.progress import track
@@ -21,7 +22,6 @@ _LARGEST_POOL = 100_000  # more texts would add time, and only sounds too rare t
 _POOL_PER_ITEM = 20
 _SCRIPTS = {"Hans": "Han", "Hant": "Han", "Jpan": "Han Hiragana Katakana", "Kore": "Han Hangul"}
 _LETTER, _DIGIT = regex.compile(r"\p{L}"), regex.compile(r"\p{N}")
-_QUESTION, _EXCLAMATION = regex.compile("[?¿？؟]"), regex.compile("[!¡！]")
 
 _DISTINCT, _NO_DIGITS, _LONG_ENOUGH, _IN_ALPHABET, _ONE_LANGUAGE = _RULES = (
     "distinct once normalised",
@@ -45,8 +45,7 @@ class Text:
 
     @property
     def punct_type(self) -> str:
-        asks, exclaims = _QUESTION.search(self.written), _EXCLAMATION.search(self.written)
-        return "mixed" if asks and exclaims else "question" if asks else "exclamation" if exclaims else "declarative"
+        return sentence_kind(self.written)
 
 
 def describe(written: str, language: Language, phonemiser: Phonemiser) -> Text:

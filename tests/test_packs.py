@@ -127,12 +127,12 @@ def test_the_nepali_layout_is_clean_by_default(tmp_path):
     ("options", "message"),
     [
         ({"lang": "en-GB"}, "no items in en-GB.*en-US"),
-        ({"split": "hard"}, "no split 'hard'.*main"),
+        ({"split": "dev"}, "no split 'dev'.*hard.*main"),
         ({"track": "clean"}, "no clean track"),
         ({"track": "loud"}, "Unknown track"),
         ({"source": None, "lang": "de"}, "No pack is published for de"),
         ({"source": SAMPLE / "people"}, "is not a pack"),
-        ({"source": SAMPLE_LIST, "split": "hard"}, "no split"),
+        ({"source": SAMPLE_LIST, "split": "dev"}, "no split.*hard or long"),
     ],
 )
 def test_what_a_pack_lacks_is_named(pack, options, message):

@@ -94,7 +94,7 @@ def test_damage_to_the_whole(pack, own_targets_pack):
     rows = rows_of(pack)
     assert re.search("another number of rows(.|\n)*15 items, not 16", findings(lambda copy: rewrite(copy, rows[1:])))
     assert "under 40%" in findings(lambda copy: rewrite(copy, [row | {"speaker_gender": "male"} for row in rows]))
-    assert "always null" in findings(lambda copy: rewrite(copy, [row | {"speaker_age": None} for row in rows]))
+    assert "always null" in findings(lambda copy: rewrite(copy, [row | {"gt_gender": None} for row in rows]))
     assert "`text` is missing" in findings(
         lambda copy: rewrite(copy, [{k: v for k, v in r.items() if k != "text"} for r in rows])
     )

@@ -11,8 +11,10 @@ from msbench.formats.pack_audio import audio_cells
 from msbench.formats.pack_layout import LIST, build_record, choose_config, item_tables, read_settings, split_files
 from msbench.languages import get_language
 from msbench.scoring.references import check_recordings
+from msbench.splits import SPLITS
 from msbench_builder.corpora import load_corpus
 from msbench_builder.validation.anchors import check_anchors
+from msbench_builder.validation.borrowed import check_borrowed
 from msbench_builder.validation.findings import failing
 from msbench_builder.validation.recipe import check_readers, check_recipe
 from msbench_builder.validation.structure import check_audio, check_card, check_columns, check_filled, check_rows
@@ -44,7 +46,10 @@ def validate(
             raise InputError(f"{against} is a list of plain files. --against takes a pack of tables.")
         for config in [choose_config(before, lang, against)] if lang else before:
             for split, files in before[config].items():
-                changes = _changes(files, tables.get(config, {}).get(split))
+                now = tables.get(config, {}).get(split)
+                if now is None and split in SPLITS:  # it is then borrowed from main
+                    continue
+                changes = _changes(files, now)
                 problems += [f"{config}, {split}: {change}" for change in _caught(changes)]
     return problems
 
@@ -70,13 +75,16 @@ def _check_language(pack: Path, config: str, corpus: StrPath | None, progress: b
     if broken := list(check_columns(files, rows)):
         yield from broken  # the other checks need the columns
         return
+    tables = {split: split_files(pack, config, split) for split in SPLITS if split in item_tables(pack)[config]}
+    borrowed = {split: read_rows(own) for split, own in tables.items()}
     record = build_record(pack, config)
     if record.is_file():  # the published pack reserves columns for later
-        yield from check_filled(rows)
+        yield from check_filled([rows, *borrowed.values()])
     yield from check_rows(rows, config)
     yield from check_audio(files, rows, progress)
     yield from check_recipe(rows, config, read_settings(record) if record.is_file() else None)
     yield from check_anchors(pack, config, rows)
+    yield from check_borrowed(tables, borrowed, files, rows)
     if corpus:
         yield from check_readers(rows, load_corpus(Path(corpus).expanduser(), get_language(config), progress), config)
 

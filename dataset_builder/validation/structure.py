@@ -85,10 +85,10 @@ def check_columns(files: Sequence[Path], rows: pd.DataFrame) -> Iterator[str]:
             yield f"the column `{name}` has gaps."
 
 
-def check_filled(rows: pd.DataFrame) -> Iterator[str]:
-    yield from (
-        f"the column `{name}` is always null." for name in rows if item_type(str(name)) and rows[name].isna().all()
-    )
+def check_filled(splits: Sequence[pd.DataFrame]) -> Iterator[str]:
+    for name in splits[0]:
+        if item_type(str(name)) and all(name not in rows or rows[name].isna().all() for rows in splits):
+            yield f"the column `{name}` is always null."
 
 
 def check_rows(rows: pd.DataFrame, config: str) -> Iterator[str]:

@@ -24,6 +24,11 @@ _RECIPES = {
     SAME_SPEAKER: "each voice says sentences that its speaker did record, as `gt_audio`. The raw track clones "
     f"`prompt_audio`; the clean one `prompt_audio_clean`, denoised by DeepFilterNet3 by {DENOISING_DB} dB at most.",
 }
+_SPLITS = """
+
+The `hard` split (numbers, abbreviations, tongue twisters and so on, each with its accepted `readings`) and the `long`
+one (passages of 30 s to 3 minutes) borrow the voices of `main`. Their texts come with msbench and are model-written.
+No person has recorded them, so they have no WER anchor. Score them with `--split hard` and `--split long`."""
 _BODY = """\
 # Voice-cloning benchmark: {names}
 
@@ -53,7 +58,7 @@ msbench score outputs --benchmark PACK --lang {first}
 
 {composition}
 
-{recipes}
+{recipes}{splits}
 
 Audio is mono, 16 kHz, cut to the speech and levelled; `prompt_audio_orig` is the same cut at the original rate. The
 `metrics-*` configs hold each measurement row by row. See also [what each filter left](reports/summary.md), and the
@@ -84,6 +89,7 @@ def write_card(pack: Path, languages: Sequence[Overview]) -> None:
         verdicts="\n\n".join(map(_verdict, languages)),
         composition=markdown(composition(languages)),
         recipes="\n".join(f"- **{recipe}**: {text}" for recipe, text in _RECIPES.items() if recipe in used),
+        splits=_SPLITS * any("hard" in splits for splits in item_tables(pack).values()),
         coverage=", ".join(f"[{own.config}](reports/coverage_{own.config}.md)" for own in languages),
         anchors=anchor_sections(languages, "###"),
         credits=markdown([_credit(language) for language in languages]),

@@ -77,6 +77,7 @@ def _text(pairing: Pairing, settings: Settings, phonemes: bool) -> Row:
     text, written = pairing.text, _one_line(pairing.text.written)
     return {
         "text": written,
+        "readings": [],
         "text_norm": text.normalised,
         "n_words": text.n_words,
         "n_chars": len(written),

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from msbench import InputError
 from msbench.formats.pack_layout import read_settings, report_patterns
+from msbench.splits import SPLITS
 
 
 class Staging:
@@ -52,7 +53,8 @@ class Staging:
             if self.pack.exists():
                 shutil.copytree(self.pack, staged, symlinks=True, copy_function=_link_or_copy)
             staged.mkdir(exist_ok=True)
-            for pattern in (f"{self._config}/main-*.parquet", *report_patterns(self._config)):
+            tables = (f"{self._config}/{split}-*.parquet" for split in ("main", *SPLITS))
+            for pattern in (*tables, *report_patterns(self._config)):
                 for file in list(staged.glob(pattern)):
                     file.unlink()
             yield staged

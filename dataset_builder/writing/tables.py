@@ -15,17 +15,21 @@ from msbench_builder.writing.anchors import Measurement
 from msbench_builder.writing.rows import Row
 
 _ROWS_IN_A_GROUP = 100  # what streaming reads at once
+_DICTIONARY_BYTES = 2**28  # so that a group holds a clip once, however many of its rows have it
 
 
-def write_items(pack: Path, config: str, rows: Sequence[Row]) -> None:
-    """A column without any value is left out."""
-    known = [name for name in rows[0] if schema.item_type(name)]
-    columns = schema.item_schema(name for name in known if any(not _is_absent(row[name]) for row in rows))
+def write_items(pack: Path, config: str, splits: Mapping[str, Sequence[Row]]) -> None:
+    """`datasets` wants the same columns in every split. One without a value in any is left out."""
+    every = [row for rows in splits.values() for row in rows]
+    known = [name for name in every[0] if schema.item_type(name)]
+    columns = schema.item_schema(name for name in known if any(not _is_absent(row[name]) for row in every))
     (pack / config).mkdir(exist_ok=True)
-    with pq.ParquetWriter(pack / config / "main-00000-of-00001.parquet", columns) as writer:
-        for start in range(0, len(rows), _ROWS_IN_A_GROUP):
-            group = [_with_audio(row) for row in rows[start : start + _ROWS_IN_A_GROUP]]
-            writer.write_table(pa.Table.from_pylist(group, columns))
+    for split, rows in splits.items():
+        file = pack / config / f"{split}-00000-of-00001.parquet"
+        with pq.ParquetWriter(file, columns, dictionary_pagesize_limit=_DICTIONARY_BYTES) as writer:
+            for start in range(0, len(rows), _ROWS_IN_A_GROUP):
+                group = [_with_audio(row) for row in rows[start : start + _ROWS_IN_A_GROUP]]
+                writer.write_table(pa.Table.from_pylist(group, columns))
 
 
 def write_measurement(pack: Path, measurement: Measurement) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import msbench
-from msbench.cli.options import AudioRoot, Benchmark, Lang, Limit, Split, Track, option
+from msbench.cli.options import AudioRoot, Benchmark, Lang, Limit, PromptBenchmark, PromptLang, Split, Track, option
 
 
 def export(
@@ -16,6 +16,8 @@ def export(
     lang: Lang = None,
     split: Split = "main",
     track: Track = None,
+    prompt_lang: PromptLang = None,
+    prompt_benchmark: PromptBenchmark = None,
     limit: Limit = None,
     audio_root: AudioRoot = None,
     format: Annotated[str, option("Files", "jsonl|seed-tts", "items.jsonl (default), or a meta.lst.")] = "jsonl",
@@ -23,6 +25,7 @@ def export(
 ) -> None:
     """Write a benchmark's prompts and texts as files, to synthesise from."""
     chosen = {"track": track, "limit": limit, "audio_root": audio_root}
+    chosen |= {"prompt_lang": prompt_lang, "prompt_benchmark": prompt_benchmark}
     written = msbench.export(out, benchmark, lang, format=format, split=split, full_rate=full_rate, **chosen)  # type: ignore[arg-type]
     given = {"benchmark": benchmark, "lang": lang, "split": None if split == "main" else split, **chosen}
     flags = [part for k, v in given.items() if v is not None for part in (f"--{k.replace('_', '-')}", str(v))]

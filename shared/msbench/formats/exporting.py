@@ -13,7 +13,7 @@ from msbench.audio import Clip
 from msbench.errors import InputError, some_of
 from msbench.formats import StrPath, load_benchmark
 from msbench.formats.seed_tts import FOLDERS
-from msbench.items import Item
+from msbench.items import Benchmark, Item
 from msbench.progress import track as with_progress
 
 logger = logging.getLogger("msbench")
@@ -23,12 +23,14 @@ _LISTS = {"jsonl": "items.jsonl", "seed-tts": "meta.lst"}
 
 def export(
     out: StrPath,
-    benchmark: StrPath | None = None,
+    benchmark: StrPath | Benchmark | None = None,
     lang: str | None = None,
     *,
     format: str = "jsonl",
     split: str = "main",
     track: str | None = None,
+    prompt_lang: str | None = None,
+    prompt_benchmark: StrPath | None = None,
     limit: int | None = None,
     full_rate: bool = False,
     audio_root: StrPath | None = None,
@@ -38,7 +40,17 @@ def export(
     if format not in _LISTS:
         raise InputError(f"Unknown format {format!r}. Choose from: {', '.join(_LISTS)}.")
     folder = Path(out).expanduser()
-    items = load_benchmark(benchmark, lang, audio_root, split=split, track=track).subset(limit)
+    if not isinstance(benchmark, Benchmark):
+        benchmark = load_benchmark(
+            benchmark,
+            lang,
+            audio_root,
+            split=split,
+            track=track,
+            prompt_lang=prompt_lang,
+            prompt_benchmark=prompt_benchmark,
+        )
+    items = benchmark.subset(limit)
     if full_rate and not all(item.prompt_audio_orig for item in items if item.prompt_audio):
         raise InputError("This benchmark or track stores no full-rate prompts apart. Leave --full-rate out.")
     if len({_path(item, "prompt_audio") for item in items}) < len(items):
@@ -71,8 +83,9 @@ def _clips(item: Item, full_rate: bool) -> dict[str, Clip]:
 
 def _json_lines(items: Sequence[Item]) -> Iterator[str]:
     for item in items:
-        names = ("utt", "text", "lang", "speaker_id", "prompt_text", "gt_speaker_id", "gt_same_speaker")
+        names = ("utt", "text", "lang", "prompt_lang", "speaker_id", "prompt_text", "gt_speaker_id", "gt_same_speaker")
         fields = {name: getattr(item, name) for name in names} | {field: _path(item, field) for field in item.clips}
+        fields |= {"readings": item.readings or None}
         yield json.dumps({k: v for k, v in {**fields, **item.extra}.items() if v is not None}, ensure_ascii=False)
 
 
@@ -81,6 +94,8 @@ def _seed_tts_lines(items: Sequence[Item]) -> Iterator[str]:
         raise InputError(f"In a meta.lst each item has a prompt and an id without |: not {some_of(unfit, 3)}.")
     if barred := [item.utt for item in items if "|" in item.text + (item.prompt_text or "")]:
         logger.warning("A meta.lst cannot hold | in a text, so it is left out of: %s", some_of(barred))
+    if any(item.readings for item in items):
+        logger.warning("A meta.lst cannot hold the accepted readings. Score against the benchmark, not this list.")
     for item in items:
         prompt_text, text = (" ".join((t or "").replace("|", " ").split()) for t in (item.prompt_text, item.text))
         # Whoever reads a fifth field takes it for the prompt's speaker.

@@ -24,9 +24,11 @@ def forms(line: str) -> list[tuple[str, str]]:
 def readings(line: str, language: Language) -> Readings:
     """Every right way to say the line, the usual one first."""
     pieces = _FORM.split(line)  # plain, written, said, plain, ...
-    choices = [
-        _spellings(piece, language) if place % 3 else (piece,) for place, piece in enumerate(pieces) if place % 3 != 1
-    ]
+    choices: list[Readings] = [(pieces[0],)]
+    for said, plain in zip(pieces[2::3], pieces[3::3], strict=True):
+        # A case ending stands apart after digits, and joins the word that they are said as.
+        joins = language.endings and re.match(rf" (?:{language.endings})\s", plain)
+        choices += [_spellings(said, language), (plain, plain.lstrip()) if joins else (plain,)]
     return distinct("".join(chosen) for chosen in product(*choices))
 
 
