@@ -19,6 +19,7 @@ class Decoding:
     first_seconds: int | None = None  # the rest of a clip is not heard
     max_tokens: int | None = None  # Whisper's, for each window
     float32: bool = False  # Whisper's precision on a GPU too
+    pad_silence: bool = False  # faster-whisper fills a window with silence, as it did before its release 1
     seed: int | None = None  # for a recogniser that samples
     fast: bool = False  # Whisper's approximate path
     spelt: bool = False  # Whisper may write no digit or symbol, and so spells what it hears
@@ -140,7 +141,7 @@ F5_TTS = replace(
     asr="faster-whisper",
     mos="utmos",
     text_rules="f5-tts",
-    decoding=Decoding(),
+    decoding=Decoding(pad_silence=True),
     conversion=Conversion("ffmpeg", "torchaudio", "torchaudio", first_channel=True),
     by_language={
         "zh": {**_PARAFORMER, "conversion": Conversion("torchaudio", "torchaudio", "torchaudio", first_channel=True)}
