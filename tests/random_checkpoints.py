@@ -5,6 +5,7 @@ import zlib
 
 import numpy as np
 import safetensors.torch
+import tokenizers
 import torch
 import transformers
 
@@ -187,4 +188,114 @@ def gigaam(folder, width=32, layers=2, heads=2):
     code = {"AutoConfig": "modeling_gigaam.GigaAMConfig", "AutoModel": "modeling_gigaam.GigaAMModel"}
     config = {"model_type": "gigaam", "auto_map": code, "cfg": {"model": part("GigaAMASR", cfg=settings)}}
     (folder / "config.json").write_text(json.dumps(config))
+    return folder
+
+
+def eres2net(channels=8, blocks=(3, 4, 6, 3), width=192):
+    """As speech_eres2net_sv_en_voxceleb_16k, which has 32 channels."""
+
+    def unit(convolution, norm, *shape):
+        return {f"{convolution}.weight": shape} | _batch_norm(norm, shape[0])
+
+    def fusion(name, size):
+        inner = _layer(f"{name}.local_att.0", size // 4, 2 * size, 1, 1) | _batch_norm(f"{name}.local_att.1", size // 4)
+        return inner | _layer(f"{name}.local_att.3", size, size // 4, 1, 1) | _batch_norm(f"{name}.local_att.4", size)
+
+    shapes, fed = unit("conv1", "bn1", channels, 1, 3, 3), channels
+    for depth, count in enumerate(blocks):
+        size = channels * 2**depth
+        shapes |= unit(f"layer{depth + 1}.0.shortcut.0", f"layer{depth + 1}.0.shortcut.1", 2 * size, fed, 1, 1)
+        if depth:
+            shapes[f"layer{depth}_downsample.weight"] = (2 * size, size, 3, 3)
+            shapes |= fusion(f"fuse_mode{'1234'[: depth + 1]}", 2 * size)
+        for block in (f"layer{depth + 1}.{index}" for index in range(count)):
+            shapes |= unit(f"{block}.conv1", f"{block}.bn1", size, fed, 1, 1)
+            shapes |= unit(f"{block}.conv3", f"{block}.bn3", 2 * size, size, 1, 1)
+            for half in range(2):
+                shapes |= unit(f"{block}.convs.{half}", f"{block}.bns.{half}", size // 2, size // 2, 3, 3)
+            shapes |= fusion(f"{block}.fuse_models.0", size // 2) if depth >= 2 else {}
+            fed = 2 * size
+    weights = _fill(shapes | _layer("seg_1", width, 20 * fed))
+    # All pooled values are positive. Without this, every clip would give nearly the same direction.
+    weights["seg_1.weight"] -= weights["seg_1.weight"].view(width, -1, 10).mean(dim=2).repeat_interleave(10, dim=1)
+    return weights
+
+
+def paraformer(folder, characters, width=32):
+    """As funasr's paraformer-zh, a SeACo Paraformer with a width of 512 and 50 encoder layers."""
+    import funasr
+
+    stack = {"attention_heads": 2, "linear_units": width, "num_blocks": 2, "kernel_size": 11}
+    config = {
+        "model": "SeacoParaformer",
+        "model_conf": {"ctc_weight": 0.0, "predictor_bias": 1, "inner_dim": width, "bias_encoder_type": "lstm"},
+        "encoder": "SANMEncoder",
+        "encoder_conf": stack | {"output_size": width, "input_layer": "pe", "selfattention_layer_type": "sanm"},
+        "decoder": "ParaformerSANMDecoder",
+        "decoder_conf": stack | {"att_layer_num": 2},
+        "seaco_decoder": "ParaformerSANMDecoder",
+        "seaco_decoder_conf": stack | {"use_output_layer": False, "wo_input_layer": True},
+        "predictor": "CifPredictorV3",
+        "predictor_conf": {"idim": width, "l_order": 1, "r_order": 1, "tail_threshold": 0.45, "upsample_times": 3},
+        "frontend": "WavFrontend",
+        "frontend_conf": {"fs": 16000, "n_mels": 80, "lfr_m": 7, "lfr_n": 6},
+        "tokenizer": "CharTokenizer",
+        "tokenizer_conf": {"unk_symbol": "<unk>", "split_with_space": True},
+    }
+    tokens = ["<blank>", "<s>", "</s>", *characters, "<unk>"]
+    own = json.loads(json.dumps(config))
+    own["tokenizer_conf"]["token_list"] = tokens
+    network, _ = funasr.AutoModel.build_model(**own, device="cpu", ncpu=torch.get_num_threads())
+    torch.save(_filled(network), folder / "model.pt")
+    (folder / "config.yaml").write_text(json.dumps(config))
+    (folder / "tokens.json").write_text(json.dumps(tokens))
+    return folder
+
+
+def _tokenizer(kind, tokens, **names):
+    vocabulary = tokenizers.models.WordLevel({token: index for index, token in enumerate(tokens)}, "<unk>")
+    backend = tokenizers.Tokenizer(vocabulary)
+    backend.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    backend.decoder = tokenizers.decoders.Metaspace()
+    return kind(tokenizer_object=backend, unk_token="<unk>", **names)
+
+
+def omnilingual(folder):
+    """As hf-audio/omniasr-ctc-300m-v2, whose blank is <s> and not its padding."""
+    tokens = ["<s>", "<pad>", "</s>", "<unk>", *"▁abcक"]
+    config = transformers.OmniASRCTCConfig(vocab_size=len(tokens), audio_config=_WAV2VEC2_SIZES)
+    network = transformers.OmniASRForCTC(config)
+    network.load_state_dict(_filled(network))
+    network.save_pretrained(folder)
+    tokenizer = _tokenizer(transformers.ParakeetTokenizer, tokens, bos_token="<s>", pad_token="<pad>", eos_token="</s>")
+    transformers.OmniASRCTCProcessor(transformers.OmniASRFeatureExtractor(), tokenizer).save_pretrained(folder)
+    return folder
+
+
+def qwen3_asr(folder, width=32):
+    """As Qwen/Qwen3-ASR-1.7B-hf, with a shorter chat template."""
+    specials = {"audio_token": "<audio>", "audio_bos_token": "<from>", "audio_eos_token": "<to>"}
+    tokens = ["<end>", "<unk>", *specials.values(), "English", "Chinese", *(f"▁w{index}" for index in range(40))]
+    heard = {"encoder_layers": 1, "encoder_attention_heads": 2, "encoder_ffn_dim": width, "d_model": width}
+    written = {"num_hidden_layers": 1, "num_attention_heads": 2, "num_key_value_heads": 1, "head_dim": 16}
+    config = transformers.Qwen3ASRConfig(
+        audio_config=heard | {"model_type": "qwen3_asr_encoder", "output_dim": width, "downsample_hidden_size": 8},
+        text_config=written
+        | {"model_type": "qwen3", "hidden_size": width, "intermediate_size": width, "vocab_size": len(tokens)},
+        audio_token_id=2,
+        pad_token_id=0,
+        eos_token_id=0,
+        tie_word_embeddings=False,
+    )
+    network = transformers.Qwen3ASRForConditionalGeneration(config)
+    network.load_state_dict(_filled(network))
+    network.save_pretrained(folder)
+    template = (
+        "{% for message in messages %}{% for part in message.content %}"
+        "{{ '<from><audio><to>' if part.type == 'audio' else part.text }}{% endfor %}{% endfor %}"
+    )
+    tokenizer = _tokenizer(
+        transformers.PreTrainedTokenizerFast, tokens, pad_token="<end>", extra_special_tokens=specials
+    )
+    transformers.Qwen3ASRProcessor(transformers.Qwen3ASRFeatureExtractor(), tokenizer, template).save_pretrained(folder)
     return folder

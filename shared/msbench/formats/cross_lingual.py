@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import cycle
 
 from msbench.errors import InputError, some_of
+from msbench.formats.records import closest_code
 from msbench.items import Benchmark, Item
 from msbench.languages import get_language
 
@@ -17,9 +18,7 @@ def with_prompts_in(prompt_lang: str, texts: Benchmark, load: Callable[[str], Be
     if any(item.prompt_lang for item in texts.items) or get_language(prompt_lang).code == texts.lang:
         return _narrowed(texts, prompt_lang)
     voices = load(prompt_lang)
-    if {item.prompt_audio.path for item in voices.items if item.prompt_audio} & {
-        item.prompt_audio.path for item in texts.items if item.prompt_audio and item.prompt_audio.path
-    }:
+    if _prompt_files(voices) == _prompt_files(texts):  # a list without languages is read as any that is asked for
         raise InputError(
             f"{texts.source} has no prompts that are known to be in {prompt_lang}. "
             "Give it a `prompt_lang` column, or name another benchmark as --prompt-benchmark."
@@ -27,9 +26,13 @@ def with_prompts_in(prompt_lang: str, texts: Benchmark, load: Callable[[str], Be
     return paired(texts, voices)
 
 
+def _prompt_files(benchmark: Benchmark) -> list[tuple[str, object]]:
+    return [(item.utt, item.prompt_audio and item.prompt_audio.path) for item in benchmark.items]
+
+
 def _narrowed(benchmark: Benchmark, prompt_lang: str) -> Benchmark:
     listed = sorted({item.prompt_lang or item.lang for item in benchmark.items})
-    if (code := get_language(prompt_lang).pick(listed)) is None:
+    if (code := closest_code(prompt_lang, listed)) is None:
         raise InputError(f"{benchmark.source} has no prompts in {prompt_lang}. Choose from: {some_of(listed, 10)}.")
     items = [replace(item, prompt_lang=code) for item in benchmark.items if (item.prompt_lang or item.lang) == code]
     return replace(benchmark, items=items)

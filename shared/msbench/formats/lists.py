@@ -1,7 +1,7 @@
 """Benchmark lists, recognised by their content. Each layout has a module that turns lines into records.
 
-A layout has `recognises` and `read`. It may name its `PROTOCOL`, `PUBLISHED_UNDER` and `TRACK`, and with
-`FROM_A_FOLDER_ABOVE`, say that its paths count from wherever its makers run their scripts.
+A layout has `recognises` and `read`. It may name its `PROTOCOL`, `PUBLISHED_UNDER` and `TRACK`, look for its recordings
+in `with_audio`, and with `FROM_A_FOLDER_ABOVE`, say that its paths count from where its makers run their scripts.
 """
 
 from dataclasses import replace
@@ -33,8 +33,8 @@ def read_list(path: Path, lang: str | None, audio_root: Path | None, track: str 
     benchmark = to_benchmark(records, file, root.absolute(), lang, track=track or getattr(layout, "TRACK", None))
     protocol = getattr(layout, "PROTOCOL", None)
     published = getattr(layout, "PUBLISHED_UNDER", protocol)
-    if layout is zipvoice:
-        published = zipvoice.published_under(records)
+    if callable(published):
+        published = published(records)
     return replace(benchmark, default_protocol=protocol or "default", published_under=published)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import dropwhile
@@ -134,7 +134,7 @@ def to_benchmark(
                 utt=utt,
                 text=text,
                 lang=code,
-                prompt_lang=_language_code(record, "prompt_lang", path),
+                prompt_lang=language_code(record, "prompt_lang", path),
                 speaker_id=speaker,
                 prompt_text=record.get("prompt_text"),
                 gt_speaker_id=reader,
@@ -175,7 +175,14 @@ def _is_true(record: Record, name: str, path: Path) -> bool:
     return value in ("true", "yes", "1")
 
 
-def _language_code(record: Record, name: str, path: Path) -> str | None:
+def closest_code(lang: str, listed: Collection[str]) -> str | None:
+    """The language's own code, or else its one variant among those listed."""
+    wanted = get_language(lang)
+    variants = [code for code in listed if get_language(code).base == wanted.base]
+    return wanted.code if wanted.code in listed else variants[0] if len(variants) == 1 else None
+
+
+def language_code(record: Record, name: str, path: Path) -> str | None:
     try:
         return get_language(written).code if (written := record.get(name)) else None
     except InputError as error:
@@ -184,7 +191,7 @@ def _language_code(record: Record, name: str, path: Path) -> str | None:
 
 def _in_one_language(records: list[Record], path: Path, lang: str | None) -> tuple[str, list[Record]]:
     """Rows without a language are taken to be in the chosen one."""
-    codes = [_language_code(record, "lang", path) for record in records]
+    codes = [language_code(record, "lang", path) for record in records]
     listed = sorted({code for code in codes if code})
     if len(listed) > 1 and None in codes:
         raise line_error(path, records[codes.index(None)].line, "no `lang`, in a list with several languages.")
@@ -202,7 +209,6 @@ def _choose(listed: Sequence[str], lang: str | None, path: Path) -> tuple[str, s
     wanted = get_language(lang)
     if not listed or wanted.code in listed:
         return wanted.code, wanted.code
-    variants = [code for code in listed if get_language(code).base == wanted.base]
-    if len(variants) != 1:
+    if (variant := closest_code(lang, listed)) is None:
         raise InputError(f"{path} has no items in {wanted.code}. Pass --lang with one of: {some_of(listed, 10)}.")
-    return (variants[0] if lang.isalpha() else wanted.code), variants[0]  # a bare `es` takes the list's es-MX
+    return (variant if lang.isalpha() else wanted.code), variant  # a bare `es` takes the list's es-MX

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from msbench.errors import InputError, some_of
 from msbench.formats import jsonl, table
-from msbench.formats.records import Record, line_error, read_lines
+from msbench.formats.records import Record, closest_code, language_code, line_error, read_lines
 from msbench.items import Benchmark
-from msbench.languages import get_language
 
 
 class Timing(NamedTuple):
@@ -28,10 +27,10 @@ class Timing(NamedTuple):
 def read_timings(path: Path, benchmark: Benchmark) -> dict[str, Timing]:
     """By item. The file may also time other items, and with a `lang` column, other languages."""
     timings: dict[str, Timing] = {}
-    for record in _records(path):
+    records = [(record, language_code(record, "lang", path)) for record in _records(path)]
+    wanted = closest_code(benchmark.lang, {lang for _, lang in records if lang})
+    for record in (record for record, lang in records if lang in (wanted, None)):
         try:
-            if (lang := record.get("lang")) and get_language(lang).pick([benchmark.lang]) is None:
-                continue
             if (utt := record.get("utt")) is None or utt in timings:
                 raise InputError(f"the id {utt!r} comes twice. Keep one." if utt else "no `utt`.")
             timings[utt] = Timing.checked(*map(record.get, Timing._fields))

@@ -31,10 +31,13 @@ def read(lines: list[str], path: Path) -> Iterator[Record]:
         yield Record(number, fields)
 
 
-def published_under(records: Sequence[Record]) -> str | None:
+def _published_under(records: Sequence[Record]) -> str | None:
     """The layout also holds other sets, which that protocol is not for."""
     return "zipvoice" if any(record.get("transcript") for record in records) else None
 
 
 def _is_audio(cell: str) -> bool:
     return cell.strip().lower().endswith(SUFFIXES)
+
+
+PUBLISHED_UNDER = _published_under

@@ -15,6 +15,7 @@ _SCORES = {
     "rtf": ("synth_s", ratio("synth_s", "duration", RATE)),
     "latency_s": ("first_audio_s", Ratio(macro("first_audio_s").terms, RATE)),
 }
+TIMING_STATISTICS = {key: statistic for key, (_, statistic) in _SCORES.items()}
 
 
 def with_timings(run: Run, timings: Mapping[str, Timing], cluster: Cluster | None) -> Run:

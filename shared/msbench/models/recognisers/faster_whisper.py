@@ -1,8 +1,13 @@
 """Whisper as the faster-whisper package runs it by default: five beams, timestamps, and sampling where that fails."""
 
 from collections.abc import Sequence
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
 
 from msbench.audio.clips import MAX_SECONDS
+from msbench.audio.preparation import RATE, WINDOW_SECONDS
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
 from msbench.models import WHISPER_LANGUAGES
@@ -11,6 +16,7 @@ from msbench.models.weights import Checkpoint, explained, optional_package, rele
 
 _DEFAULT_CHECKPOINT = "Systran/faster-whisper-large-v3"
 _BEAMS = 5
+_HOP = RATE // 100
 
 
 class FasterWhisper:
@@ -22,6 +28,7 @@ class FasterWhisper:
         if self._language is None:
             raise ModelError(f"Whisper does not know {request.language.code}.")
         self._checkpoint = Checkpoint.find(request.checkpoint or _DEFAULT_CHECKPOINT)
+        self._pad_silence = request.decoding.pad_silence
         kind, _, index = request.device.partition(":")
         self._where = {"device": "cuda", "device_index": int(index or 0)} if kind == "cuda" else {"device": "cpu"}
         self.precision = "float16" if kind == "cuda" and not request.decoding.float32 else "float32"
@@ -43,5 +50,20 @@ class FasterWhisper:
         return [self._transcribe(clip) for clip in clips]
 
     def _transcribe(self, clip: Samples) -> str:
-        segments, _ = self._model.transcribe(clip, language=self._language, beam_size=_BEAMS)
+        return self._padded_with_silence(clip) if self._pad_silence else self._text(clip)
+
+    def _text(self, clip: Samples, **options: Any) -> str:
+        segments, _ = self._model.transcribe(clip, language=self._language, beam_size=_BEAMS, **options)
         return " ".join(segment.text.strip() for segment in segments)
+
+    def _padded_with_silence(self, clip: Samples) -> str:
+        """The package fills a window's spectrum with zeros, and has no option for this. No real frame is all zeros."""
+        padded, frames = np.pad(clip, (0, WINDOW_SECONDS * RATE)), len(clip) // _HOP
+        silence, encode = self._model.feature_extractor(padded)[:, frames:], self._model.encode
+
+        def encode_refilled(window: Samples) -> Any:
+            filled = len(np.trim_zeros(window.any(axis=0), "b"))
+            return encode(np.hstack([window[:, :filled], silence[:, : window.shape[1] - filled]]))
+
+        with patch.object(self._model, "encode", encode_refilled):
+            return self._text(padded, clip_timestamps=[0, frames * _HOP / RATE])

@@ -42,7 +42,7 @@ class Paraformer:
                 ncpu=torch.get_num_threads(),
                 disable_update=True,
                 disable_pbar=True,
-                log_level="ERROR",
+                log_level="WARNING",
             )
 
     def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
