@@ -77,3 +77,20 @@ def test_a_run_of_format_1_opens_whole():
     assert run.summary == json.loads((STORED / "format-1" / "summary.json").read_bytes())
     assert len(run.rows) == run.summary["n"] == 12
     assert msbench.stats.wer_corpus(run.rows) == run.summary["wer_corpus"]
+
+
+@pytest.mark.parametrize(
+    ("summary", "rows", "cause"),
+    [
+        ({"sim": "high"}, lambda rows: rows, "its sim is 'high'"),
+        ({"signature": None}, lambda rows: rows, "its signature is None"),
+        ({}, lambda rows: rows.drop(columns="subs"), "subs"),
+        ({}, lambda rows: rows.assign(sim="high"), "its column sim holds"),
+        ({}, lambda rows: rows.assign(utt="same"), "an id of its own"),
+    ],
+)
+def test_a_run_that_was_edited_out_of_shape_is_refused(tmp_path, summary, rows, cause):
+    run = msbench.Run.load(STORED / "format-1")
+    msbench.Run(run.summary | summary, rows(run.rows)).save(tmp_path)
+    with pytest.raises(msbench.InputError, match=f"not a whole run.*{cause}"):
+        msbench.Run.load(tmp_path)

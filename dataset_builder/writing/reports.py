@@ -105,9 +105,11 @@ def with_interval(score: Mapping[str, Any], pattern: str) -> str:
 
 def _breakdowns(language: Overview) -> Iterator[str]:
     """The anchors by group, under the first model of each kind: the people's rows of a system's report."""
-    first = {"sim_anchor": f"anchor_sim_{facts['encoder']}" for facts in language.encoders[:1]}
-    first |= {"anchor_mos": f"anchor_mos_{facts['predictor']}" for facts in language.predictors[:1]}
-    rows = language.rows.assign(**{name: language.rows[column] for name, column in first.items()})
+    rows = language.rows
+    for facts in language.encoders[:1]:
+        rows = rows.assign(sim_anchor=rows[f"anchor_sim_{facts['encoder']}"])
+    for facts in language.predictors[:1]:
+        rows = rows.assign(anchor_mos=rows[f"anchor_mos_{facts['predictor']}"])
     error_rate = MEASURES[DEFAULT.headline_for(get_language(language.config))]
     measures, cuts = [error_rate, MEASURES["sim"], MEASURES["mos"]], list(usual_cuts(rows))
     cells = settled(people_cells(rows, cuts, measures))

@@ -72,7 +72,7 @@ def _is_a_label(name: str, values: "pd.Series[Any]") -> bool:
     if _OURS.fullmatch(name) or pd.api.types.infer_dtype(values) != "string":
         return False
     distinct = values.dropna().unique()
-    return 1 < len(distinct) <= min(_FEW_GROUPS, len(values) / 2) and all(map(_PLAIN_LABEL.fullmatch, distinct))
+    return 1 < values.nunique(dropna=False) <= min(_FEW_GROUPS, len(values) / 2) and all(map(_PLAIN_LABEL.fullmatch, distinct))
 
 
 def _groups(utts: "pd.Series[str]", values: "pd.Series[Any]") -> dict[str, "pd.Index[str]"]:

@@ -128,8 +128,8 @@ def chance(value: float | None) -> str:
 
 def flag_counts(system: System) -> dict[str, int | None]:
     """Over all its seeds. None where the rows cannot tell."""
-    counts = {flag: [run.summary.get(f"n_{flag}") for run in system.runs] for flag in MEANINGS}
-    return {flag: None if None in own else sum(map(int, own)) for flag, own in counts.items()}  # type: ignore[arg-type]
+    counts: dict[str, list[Any]] = {flag: [run.summary.get(f"n_{flag}") for run in system.runs] for flag in MEANINGS}
+    return {flag: None if None in own else sum(own) for flag, own in counts.items()}
 
 
 def flags(board: Board) -> Table:

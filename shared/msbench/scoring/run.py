@@ -27,7 +27,7 @@ _KEYS: dict[str, type | UnionType] = {
 }
 # The columns that go with each score, and whether they hold numbers.
 _COLUMNS = {
-    "n": {"utt": False, "speaker_id": False, "text": False, "failed": True},
+    "n": {"utt": False, "text": False, "failed": True},
     "cer_corpus": {"ref_norm": False, "hyp_norm": False}
     | dict.fromkeys(["wer", "cer", "subs", "dels", "ins", "n_ref_words", "cer_err", "n_ref_chars"], True),
     "sim": {"sim": True},
@@ -119,7 +119,10 @@ def check_destination(folder: Path) -> None:
 def _check(summary: dict[str, Any], rows: pd.DataFrame) -> None:
     """Runs are passed around and edited. What reads one later may count on this much."""
     scores = [key.removesuffix("_lo") + end for key in summary if key.endswith("_lo") for end in ("", "_lo", "_hi")]
-    for key, kind in (_KEYS | dict.fromkeys(scores, int | float | None)).items():
+    scores += [key for key in summary if key.startswith("n_") or key == "sim_floor_p95"]
+    if not all(isinstance(cosine, int | float) for cosine in summary.get("sim_floor_quantiles", ())):
+        raise TypeError("its sim_floor_quantiles are not numbers")
+    for key, kind in (dict.fromkeys(scores, int | float | None) | _KEYS).items():
         if not isinstance(summary[key], kind):
             raise TypeError(f"its {key} is {summary[key]!r:.40}")
     Signature.parse(summary["signature"])
@@ -127,7 +130,7 @@ def _check(summary: dict[str, Any], rows: pd.DataFrame) -> None:
         for name, numeric in columns.items() if summary.get(key) is not None else ():
             if pd.api.types.is_numeric_dtype(rows[name]) != numeric:
                 raise TypeError(f"its column {name} holds {rows[name].dtype}")
-    if rows.empty or rows["utt"].duplicated().any() or rows[[*_COLUMNS["n"], "flags"]].isna().any(axis=None):
+    if rows.empty or rows["utt"].duplicated().any() or rows[[*_COLUMNS["n"], "speaker_id", "flags"]].isna().any(axis=None):
         raise ValueError("each row needs an id of its own, a speaker, a text and flags")
 
 

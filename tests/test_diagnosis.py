@@ -1,0 +1,96 @@
+"""Flags, on real clips damaged on purpose. `perf/flags.py` measures them on many more, in six languages."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+import soxr
+
+import msbench
+from material import ENTRIES, person, piper
+from msbench.audio.recurrence import recurrence
+from msbench.scoring.diagnosis import FLAGS, diagnose
+
+RATE = 16_000
+
+
+def speech(index, field="gt_audio"):
+    return msbench.audio.prepare(*soundfile.read(person(index, field)))
+
+
+def test_each_damage_gets_its_flag(evaluator):
+    noise = np.random.default_rng(0).normal(0, 0.05, 2 * RATE)
+    damaged = {
+        1: ("truncated", speech(1)[: len(speech(1)) // 2]),
+        2: ("looping", np.tile(speech(2), 2)),
+        4: ("prompt_leak", np.concatenate([speech(4, "prompt_audio"), speech(4)])),
+        5: ("prompt_leak", speech(5, "prompt_audio")),
+        6: ("too_fast", soxr.resample(speech(6), 1.6, 1)),
+        7: (
+            "too_slow",
+            np.concatenate([part for part in np.array_split(speech(7), len(speech(7)) // 640) for _ in "12"]),
+        ),
+        8: ("clipped", np.clip(4 * speech(8), -1, 1)),
+        9: ("no_speech", noise),
+        10: ("impostor", msbench.audio.prepare(*piper(10)[:2])),
+        11: ("silent", 0 * noise),
+    }
+    evaluator.add("demo_04", person(3))
+    for index, (_, samples) in damaged.items():
+        evaluator.add(ENTRIES[index]["utt"], samples, RATE)
+    run = evaluator.compute()
+    flags = run.rows["flags"]
+    assert {index: flag for index, (flag, _) in damaged.items() if flag not in flags[index]} == {}
+    assert (flags[0], flags[3], flags[9]) == (["missing"], [], ["no_speech"])
+    for flag in (*FLAGS, "missing", "silent", "unreadable"):
+        assert run.summary[f"n_{flag}"] == sum(flag in own for own in flags)
+    assert "2 of 12 outputs failed (1 missing, 1 silent)" in run.summary["notes"][0]
+
+
+def test_a_scorer_flags_what_it_can_know(scorer):
+    entry, prompt = ENTRIES[4], speech(4, "prompt_audio")
+    wavs = [speech(4), np.concatenate([prompt, speech(4)])]
+    rows = scorer.measure(
+        wavs, [entry["text"]] * 2, [prompt] * 2, sampling_rate=RATE, prompt_texts=[entry["prompt_text"]] * 2
+    )
+    assert rows["flags"].tolist() == [[], ["prompt_leak"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "prompt", "seconds"),
+    [
+        ("el perro corre por la playa cada mañana", "nunca supimos quién llamó a la puerta", 2.4),
+        ("мен бүгүн эртең менен мектепке бардым", "кыргызстан тоолуу жана кооз өлкө", 2.6),
+        ("म आज बिहान सबेरै विद्यालय गएको थिएँ", "नेपाल हिमालले भरिएको सुन्दर देश हो", 2.4),
+        ("我们明天早上一起去公园散步", "这本书的内容非常有意思", 3.0),
+        ("오늘은 날씨가 좋아서 공원에 갔습니다", "내일 친구와 영화를 보기로 했어요", 2.8),
+    ],
+)
+def test_the_rules_hold_in_other_scripts(text, prompt, seconds):
+    cases = [
+        (text, 1, []),
+        (text[: len(text) // 2], 0.5, ["truncated"]),
+        (text + text[len(text) // 2 :] * 2, 2, ["looping"]),
+        (f"{prompt} {text}", 2, ["prompt_leak"]),
+        (text, 0.5, ["too_fast"]),
+        (text, 2, ["too_slow"]),
+        (text * 9, 1, []),  # the recogniser looped: the clip has no time for this
+    ]
+    heard, lengths, expected = zip(*cases, strict=True)
+    rows = pd.DataFrame({"hyp_norm": heard, "speech_s": seconds * np.array(lengths), "flags": [[]] * len(cases)})
+    assert diagnose(rows.assign(text=text, ref_norm=text, prompt_text=prompt))["flags"].tolist() == list(expected)
+
+
+def test_a_text_may_repeat_itself():
+    text = "never give up never give up never give up"
+    row = {"text": text, "ref_norm": text, "hyp_norm": text, "speech_s": 2.6, "recurrence": 0.95, "flags": []}
+    assert diagnose(pd.DataFrame([row, row | {"speech_s": 5}]))["flags"].tolist() == [[], ["looping"]]
+
+
+def test_a_copy_recurs_and_neither_speech_nor_a_steady_sound_does():
+    passage = np.concatenate([speech(index) for index in range(10)])
+    again = 0.7 * passage[-RATE - 7 :] + np.random.default_rng(0).normal(0, 0.002, RATE + 7).astype("f4")
+    assert len(passage) > 30 * RATE
+    assert recurrence(passage) < 0.7 < 0.8 < recurrence(np.concatenate([passage, again]))
+    for steady in (np.zeros(3 * RATE), np.sin(np.arange(3 * RATE) * 2 * np.pi * 200 / RATE), np.ones(100)):
+        assert recurrence(steady.astype("f4")) < 0.7
