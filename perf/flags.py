@@ -1,6 +1,6 @@
 """How often each flag fires on real clips, as they are and damaged on purpose.
 
-    python perf/flags.py [--asr MODEL] [CORPUS ...]
+    python perf/flags.py [--asr MODEL] [--fast] [CORPUS ...]
 
 The thresholds were chosen on the corpora in `CHOSEN_ON`. By default this runs on the others.
 """
@@ -26,7 +26,6 @@ from material import DATA, common_voice, librispeech
 CHOSEN_ON = {"common-voice-13/en": ("en-US", 36), "common-voice-6.1/es": ("es-ES", 24)}
 CHECKED_ON = {
     "librispeech": ("en-US", 54),
-    "common-voice-recent/en": ("en-US", 21),
     "common-voice-6.1/pt": ("pt-BR", 20),
     "common-voice-6.1/nl": ("nl-NL", 20),
     "common-voice-6.1/zh-CN": ("zh-CN", 20),
@@ -86,13 +85,13 @@ def tasks(corpus, lang, count):
     }
 
 
-def damaged_rows(corpus, asr):
+def damaged_rows(corpus, asr, fast=False):
     lang, count = (CHOSEN_ON | CHECKED_ON)[corpus]
     clips, random = tasks(corpus, lang, count), np.random.default_rng(0)
     benchmark = Benchmark(corpus, lang, list(clips))
     speech = {item: [prepare(*own.read()) for own in (clip, item.prompt_audio)] for item, clip in clips.items()}
     hearing, deaf = (
-        msbench.Evaluator(benchmark, asr=model, encoder="ge2e", mos=None, progress=False, lazy=True)
+        msbench.Evaluator(benchmark, asr=model, encoder="ge2e", mos=None, fast=fast, progress=False, lazy=True)
         for model in (None if lang == "ky" else asr, None)
     )
     for name, (_, damage) in DAMAGE.items():
@@ -123,5 +122,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="*", default=list(CHECKED_ON))
     parser.add_argument("--asr", default="whisper:openai/whisper-base")
+    parser.add_argument("--fast", action="store_true")
     given = parser.parse_args()
-    print(shares(pd.concat(rows for corpus in given.corpora for rows in damaged_rows(corpus, given.asr))).to_string())
+    print(
+        shares(
+            pd.concat(rows for corpus in given.corpora for rows in damaged_rows(corpus, given.asr, given.fast))
+        ).to_string()
+    )

@@ -58,10 +58,12 @@ def test_two_published_recognisers_agree_with_scipy():
     )
     pseudo = 33 * more_errors.sum() / words.sum() - 32 * (more_errors.sum() - more_errors) / (words.sum() - words)
     jackknife = stats.t.interval(0.95, words.sum() ** 2 / (words**2).sum(), found.delta, stats.sem(pseudo))
-    print(found.lo, found.hi, resampled.confidence_interval)
     assert found.delta == pytest.approx(0.096078 - 0.073496, abs=1e-4)
     assert (found.lo, found.hi) == pytest.approx(jackknife)
-    assert (found.lo, found.hi) == pytest.approx(tuple(resampled.confidence_interval), abs=0.0004)
+    # The percentile interval is too narrow for 33 speakers, so scipy's is held against ours by that method.
+    ours = msbench.stats.paired_bootstrap(*(own.rows for own in systems), msbench.stats.wer_corpus, percentile=True)
+    assert (ours["lo"], ours["hi"]) == pytest.approx(tuple(resampled.confidence_interval), abs=0.0004)
+    print(found, ours, resampled.confidence_interval)
     assert (found.better, found.n_shared, found.n_clusters) == ("b2", 2939, 33)
 
 

@@ -12,8 +12,9 @@ import pandas as pd
 from msbench.errors import InputError, some_of
 
 MOST_GROUPS = 50
+PROMPT_LANGUAGE = "prompt language"
 
-UNKNOWN = "unknown"
+_UNKNOWN = "unknown"
 _FEW_GROUPS = 12  # a column of the user's with no more values than this is broken down unasked
 _QUESTION, _EXCLAMATION = re.compile("[?¿？؟]"), re.compile("[!¡！]")
 _OURS = re.compile(r"(utt|text|reading|flags|(gt_)?speaker_id|prompt_text|subcategory|(anchor|hyp|ref)_.*)")
@@ -34,7 +35,7 @@ def sentence_kind(text: str) -> str:
 # The first of a title's columns that the rows have is used. A pack's own bins come before any that are made here.
 _USUAL: dict[str, dict[str, Callable[[Any], Any] | None]] = {
     "category": {"category": None},
-    "prompt language": {"prompt_lang": None},
+    PROMPT_LANGUAGE: {"prompt_lang": None},
     "text length (words)": {"len_bin": None, "n_ref_words": None, "text": lambda text: len(text.split())},
     "prompt duration (s)": {"prompt_dur_bin": None, "prompt_duration": None},
     "second-clip duration (s)": {"sim_ref_dur_bin": None, "second_clip_duration": None},
@@ -72,15 +73,17 @@ def _is_a_label(name: str, values: "pd.Series[Any]") -> bool:
     if _OURS.fullmatch(name) or pd.api.types.infer_dtype(values) != "string":
         return False
     distinct = values.dropna().unique()
-    return 1 < values.nunique(dropna=False) <= min(_FEW_GROUPS, len(values) / 2) and all(map(_PLAIN_LABEL.fullmatch, distinct))
+    return 1 < values.nunique(dropna=False) <= min(_FEW_GROUPS, len(values) / 2) and all(
+        map(_PLAIN_LABEL.fullmatch, distinct)
+    )
 
 
 def _groups(utts: "pd.Series[str]", values: "pd.Series[Any]") -> dict[str, "pd.Index[str]"]:
-    texts = values.map(_label, na_action="ignore").fillna(UNKNOWN).astype(str)
+    texts = values.map(_label, na_action="ignore").fillna(_UNKNOWN).astype(str)
     numbers = pd.to_numeric(texts, errors="coerce")
-    if (np.isfinite(numbers) | (texts == UNKNOWN)).all() and numbers.nunique() > 1:
+    if (np.isfinite(numbers) | (texts == _UNKNOWN)).all() and numbers.nunique() > 1:
         many = numbers.nunique() > _FEW_GROUPS or not pd.api.types.is_string_dtype(values.dropna())
-        texts = _ranges(numbers).fillna(UNKNOWN) if many else texts
+        texts = _ranges(numbers).fillna(_UNKNOWN) if many else texts
     members = {str(label): pd.Index(own) for label, own in utts.groupby(texts.to_numpy())}
     return {label: members[label] for label in sorted(members, key=_place)}
 
@@ -108,4 +111,4 @@ def _place(label: str) -> tuple[bool, float, bool, str]:
     """`<3.7` comes before `3.7-4.5`, `10-12` after `6-9`, and `1-2 min` after `30-60 s`."""
     number = re.match(r"[<>=]*(-?\d+(?:\.\d+)?(?:e[+-]?\d+)?)", label)
     size = float(number[1]) * (60 if label.endswith(" min") else 1) if number else np.inf
-    return label == UNKNOWN, size, not label.startswith("<"), label.casefold()
+    return label == _UNKNOWN, size, not label.startswith("<"), label.casefold()

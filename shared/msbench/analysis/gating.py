@@ -1,7 +1,7 @@
 """`msbench.gate`: is the new system no worse than the old one, to within stated margins?"""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from msbench.analysis.systems import Given, System, check_comparable, systems_of
 from msbench.errors import InputError
 from msbench.scoring.summary import finite_or_none
 from msbench.stats.contrasts import allowing_for_breakage
+from msbench.stats.intervals import Interval
 
 Outcome = Literal["pass", "regression", "undecided"]
 
@@ -80,11 +81,13 @@ def gate(base: Given, new: Given, margin: str | Mapping[str, float], *, cluster:
 
 def parse_margins(margin: str | Mapping[str, float]) -> dict[str, float]:
     """As a dict, or written like `wer_corpus=0.003,sim=0.01`. A rate may be given as `0.3%`."""
-    written = (
-        [part.partition("=")[::2] for part in margin.split(",") if part.strip()] if isinstance(margin, str) else []
-    )
+    written: Iterable[tuple[str, object]]
+    if isinstance(margin, str):
+        written = (part.partition("=")[::2] for part in margin.split(",") if part.strip())
+    else:
+        written = margin.items()
     margins = {}
-    for name, value in written if isinstance(margin, str) else margin.items():
+    for name, value in written:
         key, text = _SHORT_NAMES.get(name.strip().lower(), name.strip().lower()), str(value).strip()
         if key not in MEASURES:
             raise InputError(f"Unknown measure {name!r} in the margins. Choose from: {', '.join(MEASURES)}.")
@@ -114,20 +117,21 @@ def _check(pair: Pair, margin: float, stated: bool) -> Check:
         loss = allowing_for_breakage(loss, _cost_of_a_failure(pair) / pair.n_shared)
     within = loss.hi <= margin if stated else loss.value <= margin
     outcome: Outcome = "pass" if within else "regression" if loss.lo > margin else "undecided"
-    change = f"{'worse' if loss.value > 0 else 'better'} by {measure.show_amount(loss.value)}"
-    allowed = f"the margin of {measure.show_amount(margin)}"
-    doubt = f"may be up to {measure.show_amount(loss.hi)} worse" if loss.method else f"there are too few {pair.unit}"
-    reasons = {
-        "pass": f"and at most {measure.show_amount(max(loss.hi, 0))} worse: within {allowed}" if stated else "",
-        "regression": f"and surely by more than {allowed}",
-        "undecided": f"but {doubt}: too few data to hold it to {allowed}",
-    }
-    reason = reasons[outcome] or f"within {allowed}"
     base, new, value, lo, hi = map(finite_or_none, (pair.a_value, pair.b_value, loss.value, loss.lo, loss.hi))
-    verdict = f"{measure.label[0].upper()}{measure.label[1:]} is {change if loss.value else 'unchanged'}, {reason}."
-    return Check(
-        measure.key, base, new, value, lo, hi, margin, stated, outcome, pair.n_shared, pair.n_clusters, verdict
-    )
+    sizes, verdict = (pair.n_shared, pair.n_clusters), _verdict(pair, loss, margin, outcome, stated)
+    return Check(measure.key, base, new, value, lo, hi, margin, stated, outcome, *sizes, verdict)
+
+
+def _verdict(pair: Pair, loss: Interval, margin: float, outcome: Outcome, stated: bool) -> str:
+    label, amount = pair.measure.label, pair.measure.show_amount
+    change = f"{'worse' if loss.value > 0 else 'better'} by {amount(loss.value)}" if loss.value else "unchanged"
+    doubt = f"may be up to {amount(loss.hi)} worse" if loss.method else f"there are too few {pair.unit}"
+    reasons = {
+        "pass": "and surely within" if stated else "which is within",
+        "regression": "and surely by more than",
+        "undecided": f"but {doubt}: too few data to hold it to",
+    }
+    return f"{label[0].upper()}{label[1:]} is {change}, {reasons[outcome]} the margin of {amount(margin)}."
 
 
 def _cost_of_a_failure(pair: Pair) -> float:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from msbench.analysis.measures import Measure
 from msbench.analysis.scores import chosen_cluster, estimate_of
-from msbench.analysis.systems import System, rows_for
+from msbench.analysis.systems import System
 from msbench.errors import InputError
 from msbench.scoring.run import Run
 from msbench.scoring.summary import FEW_SPEAKERS, Cluster, cluster_column
@@ -48,11 +48,11 @@ def pair_up(systems: Sequence[System], measures: Sequence[Measure], cluster: str
                 raise InputError(f"{a.name} and {b.name} have no item in common with a {measure.label}.")
             by_items[shared.tobytes()].append((measure, a, b))
             asked.append((measure, a, b))
-    found = {
-        (pair.measure, pair.a, pair.b): pair
-        for shared, wanted in by_items.items()
-        for pair in _on_items(utts[np.frombuffer(shared, bool)], wanted, chosen_cluster(runs, cluster))
-    }
+    found = {}
+    for items, wanted in by_items.items():
+        involved = dict.fromkeys(run for _, a, b in wanted for run in (*a.runs, *b.runs))
+        tables = {run: run.rows.take(places[run][np.frombuffer(items, bool)]) for run in involved}
+        found |= dict(zip(wanted, _on_items(tables, wanted, chosen_cluster(runs, cluster)), strict=True))
     return [found[key] for key in asked]
 
 
@@ -87,11 +87,9 @@ def _scored(system: System, measure: Measure, places: Mapping[Run, NDArray[np.in
 
 
 def _on_items(
-    utts: "pd.Index[str]", wanted: Sequence[tuple[Measure, System, System]], cluster: Cluster | None
+    tables: Mapping[Run, pd.DataFrame], wanted: Sequence[tuple[Measure, System, System]], cluster: Cluster | None
 ) -> Iterator[Pair]:
-    tables = {
-        run: rows_for(run, utts) for run in dict.fromkeys(run for _, a, b in wanted for run in (*a.runs, *b.runs))
-    }
+    """`tables` has each run's rows for the same items."""
     # A floor is measured among a run's own items, so the smallest run's is the nearest to that of the shared ones.
     common = tables[min(tables, key=lambda run: len(run.rows))]
     by = cluster_column(common, "speaker_id", cluster)
@@ -104,4 +102,4 @@ def _on_items(
     sides = [(seeds(measure, a), seeds(measure, b)) for measure, a, b in wanted]
     unit = "items" if by == "utt" else "speakers"
     for (measure, a, b), (first, second), found in zip(wanted, sides, contrasts(sides), strict=True):
-        yield Pair(measure, a, b, mean(first).value, mean(second).value, found, len(utts), clusters.count, unit)
+        yield Pair(measure, a, b, mean(first).value, mean(second).value, found, len(common), clusters.count, unit)

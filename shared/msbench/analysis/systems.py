@@ -34,11 +34,7 @@ class System:
         if not others:
             return [first]
         shared = reduce(lambda utts, rows: utts[utts.isin(rows["utt"])], others, first["utt"])
-        return [rows_for(run, pd.Index(shared)) for run in self.runs]
-
-
-def rows_for(run: Run, utts: "pd.Index[str]") -> pd.DataFrame:
-    return run.rows.take(pd.Index(run.rows["utt"]).get_indexer(utts)).reset_index(drop=True)
+        return [run.rows.set_index("utt").loc[shared].reset_index() for run in self.runs]
 
 
 def systems_of(given: Iterable[Given]) -> list[System]:

@@ -19,7 +19,7 @@ def recurrence(samples: Samples) -> float:
     frames, best = _changes(samples), 0.0
     for start in range(0, len(frames) - _STRETCH - _NEAREST + 1, _BLOCK):
         early, late = frames[start : start + _BLOCK + _STRETCH], frames[start + _NEAREST : start + _BLOCK + _FARTHEST]
-        cosines = early @ late.T
+        cosines = np.einsum("ib,jb->ij", early, late)  # not by BLAS, whose threads would spin against torch's
         rows, columns = (size - _STRETCH + 1 for size in cosines.shape)
         along_diagonals = sum(cosines[step : step + rows, step : step + columns] for step in range(_STRETCH))
         best = max(best, float(np.triu(along_diagonals).max()) / _STRETCH)

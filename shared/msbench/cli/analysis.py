@@ -65,12 +65,14 @@ def report(
         list[Path] | None, option("Audio", "DIR", "Where a run's clips are, if they have moved. One for each RUN.")
     ] = None,
     benchmark: Annotated[str | None, option("Audio", "PACK|LIST", "Likewise for prompts and recordings.")] = None,
+    prompt_benchmark: Annotated[str | None, option("Audio", "PACK|LIST", "The one that lent its voices.")] = None,
     audio_root: Annotated[Path | None, option("Audio", "DIR", "Where a list's paths count from.")] = None,
 ) -> None:
     """Write an HTML page, Markdown, a LaTeX table and CSV files. Several runs make a leaderboard."""
     from msbench.report import write_report
 
     found: dict[str, Any] = {"outputs": outputs or (), "benchmark": benchmark, "audio_root": audio_root}
+    found["prompt_benchmark"] = prompt_benchmark
     print(write_report(list(map(_system, runs)), out, audio=not no_audio, by=by or (), clips=clips, **found))
 
 

@@ -125,7 +125,7 @@ class Board:
         orders = [own[own != 0].dropna().sort_values(ascending=False, kind="stable").index for own in badness]
         in_turn = [place for turn in zip_longest(*orders) for place in turn if place is not None]
         flags = rows["flags"].to_dict()
-        examples = [next((place for place in in_turn if flag in flags[place]), None) for flag in FLAGS]
+        examples = [next((place for place in (*in_turn, *flags) if flag in flags[place]), None) for flag in FLAGS]
         picks = dict.fromkeys(place for place in (*in_turn[:1], *examples, *in_turn) if place is not None)
         return rows.loc[list(picks)[:count]]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from msbench.analysis.systems import System
 from msbench.report import tables
 from msbench.report.boards import Board
+from msbench.report.crossings import CROSSING_KEY, crossings
 from msbench.report.markup import Table, markdown, plain
 from msbench.report.methods import methods
 from msbench.report.page import Example
@@ -12,8 +13,8 @@ from msbench.report.page import Example
 
 def document(boards: Sequence[Board], examples: Mapping[System, Sequence[Example]]) -> str:
     parts = [part for board in boards for part in _board(board, examples)]
-    if crossings := tables.across_languages(boards):
-        parts += ["# Across languages", tables.CROSSING, *_titled("## {}", crossings)]
+    if across := crossings(boards):
+        parts += ["# Across languages", CROSSING_KEY, *_titled("## {}", across)]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -24,9 +25,11 @@ def _board(board: Board, examples: Mapping[System, Sequence[Example]]) -> Iterat
     yield _list(board.notes)
     if comparison := board.comparison:
         yield "## Is one really better?"
-        yield _list(own.verdict for own in comparison.differences if len(board.systems) == 2)
-        yield from _titled("### {}", tables.comparisons(comparison))
-        yield _list([tables.DETECTABLE, *comparison.notes])
+        if len(board.systems) == 2:
+            yield from (_list(own.verdict for own in comparison.differences), markdown(tables.head_to_head(comparison)))
+        else:
+            yield from _titled("### {}", tables.comparisons(comparison))
+        yield _list([tables.POINTS, tables.DETECTABLE, *comparison.notes])
     yield "## What went wrong?"
     yield markdown(flags) if (flags := tables.flags(board)) else "No output failed or was flagged."
     yield _list(tables.flag_key(board))

@@ -12,6 +12,7 @@ from msbench.analysis.systems import Given, System, systems_of
 from msbench.errors import InputError
 from msbench.report import figures, tables
 from msbench.report.boards import Board, boards_of
+from msbench.report.crossings import CROSSING_KEY, crossings
 from msbench.report.diff import diff_html
 from msbench.report.methods import methods
 from msbench.report.players import players
@@ -88,6 +89,8 @@ def page_of(
                 key: {kind: encoded[clip] for kind, clip in own.items() if clip in encoded}
                 for key, own in heard.items()
             },
+            crossings=crossings(boards),
+            crossing_key=CROSSING_KEY,
             theme=theme,
             version=__version__,
             tables=tables,

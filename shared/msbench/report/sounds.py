@@ -7,8 +7,9 @@ from pathlib import Path
 
 from msbench.audio.clips import Clip, ClipError
 from msbench.errors import InputError
-from msbench.formats import StrPath, load_benchmark
+from msbench.formats import StrPath
 from msbench.formats.outputs import check_outputs_folder, find_outputs, language_folders
+from msbench.formats.signed import benchmark_of
 from msbench.items import Item
 from msbench.languages import get_language
 from msbench.protocols import Signature
@@ -23,6 +24,7 @@ _SAME_LENGTH_SECONDS = 0.001
 @dataclass(frozen=True)
 class Finder:
     benchmark: StrPath | None = None
+    prompt_benchmark: StrPath | None = None
     audio_root: StrPath | None = None
     _items: dict[str | None, dict[str, Item]] = field(default_factory=dict)  # by the benchmark's fingerprint
 
@@ -47,16 +49,7 @@ class Finder:
 
     def _items_of(self, signature: Signature, benchmark: StrPath) -> dict[str, Item]:
         if signature.benchmark not in self._items:
-            loaded = load_benchmark(
-                benchmark,
-                signature.lang,
-                self.audio_root,
-                split=signature.split or "main",
-                track=signature.track,
-                prompt_lang=signature.prompt_lang,
-            )
-            if loaded.fingerprint != signature.benchmark:
-                raise InputError(f"The run was not scored on {loaded.source} as it is now. Pass its --benchmark.")
+            loaded = benchmark_of(signature, benchmark, self.prompt_benchmark, self.audio_root)
             self._items[signature.benchmark] = {item.utt: item for item in loaded.items}
         return self._items[signature.benchmark]
 

@@ -1,12 +1,12 @@
 """A board's tables as people read them. The page, the Markdown and a pack's own reports all show these."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from msbench.analysis.breakdowns import PEOPLE, Place
 from msbench.analysis.comparison import Comparison, Difference
-from msbench.analysis.cuts import UNKNOWN, Cut
+from msbench.analysis.cuts import Cut
 from msbench.analysis.measures import MEASURES, Measure
 from msbench.analysis.scores import Score
 from msbench.analysis.systems import System
@@ -20,12 +20,9 @@ from msbench.scoring.summary import FEW_SPEAKERS
 THIN = "†"
 KEY = f"In brackets: the 95% interval. {THIN} marks fewer than {FEW_SPEAKERS} speakers."
 DETECTABLE = "Detectable: the true difference that this benchmark would find four times in five."
+POINTS = "Rates differ by percentage points."
 GROUPS = (
     "People are the human recordings of the same items. Groups differ in speakers and texts, and not only as named."
-)
-CROSSING = (
-    "Each column has its own texts and recogniser, so compare within a column. "
-    "SIM anchors are same-language ones: a person who changed language would score lower."
 )
 STRANGERS = "strangers"
 
@@ -43,12 +40,11 @@ class Cell:
         return f"{self.main} {self.small}".strip()
 
 
-def cell(score: Score | None, measure: Measure, usual: Score | None = None) -> Cell:
-    """It gives its own size where that is not the `usual` one, which its row shows."""
+def cell(score: Score | None, measure: Measure, sized: bool = False) -> Cell:
     if score is None:
         return Cell("")
     small = "" if score.lo is None else f"({measure.show(score.lo)} to {measure.show(score.hi)})"
-    if usual and (score.n, score.n_speakers) != (usual.n, usual.n_speakers):
+    if sized:
         small += " on {rows:,} rows, {speakers} speakers".format(**size(score))
     return Cell(measure.show(score.value), small.strip())
 
@@ -58,13 +54,13 @@ def size(score: Score) -> dict[str, Any]:
 
 
 def scored(scores: Mapping[Measure, Score | None]) -> dict[str, Any]:
-    """A row's cells and its size; nothing if it has no score."""
-    usual = next(filter(None, scores.values()), None)
-    return (
-        {measure.heading: cell(score, measure, usual) for measure, score in scores.items()} | size(usual)
-        if usual
-        else {}
-    )
+    """A row's cells and its size; nothing if it has no score. A cell of another size gives its own."""
+    if (first := next(filter(None, scores.values()), None)) is None:
+        return {}
+    return {
+        measure.heading: cell(score, measure, sized=score is not None and size(score) != size(first))
+        for measure, score in scores.items()
+    } | size(first)
 
 
 def leaderboard(board: Board) -> Table:
@@ -96,6 +92,24 @@ def named(system: System) -> Cell:
     return Cell(system.name, f"({len(system.runs)} seeds)" if len(system.runs) > 1 else "")
 
 
+def head_to_head(comparison: Comparison) -> Table:
+    """Of two systems: a row for each measure."""
+    return [
+        {
+            "": measure.heading,
+            f"A\n{own.a}": measure.show(own.a_value),
+            f"B\n{own.b}": measure.show(own.b_value),
+            "A − B": show(own.delta),
+            "95% interval": "" if own.lo is None else f"{show(own.lo)} to {show(own.hi)}",
+            "P(A\nbetter)": chance(own.p_a_better),
+            "detectable": show(own.detectable, ""),
+        }
+        for own in comparison.differences
+        for measure in [MEASURES[own.measure]]
+        for show in [measure.show_difference]
+    ]
+
+
 def comparisons(comparison: Comparison) -> dict[str, Table]:
     return {
         MEASURES[key].heading: _differences(
@@ -113,7 +127,7 @@ def _differences(measure: Measure, found: Sequence[Difference]) -> Table:
             "B": own.b,
             f"A − B{unit}": Cell(show(own.delta), "" if own.lo is None else f"({show(own.lo)} to {show(own.hi)})"),
             "P(A better)": chance(own.p_a_better),
-            "p, Holm" if len(found) > 1 else "p": chance(own.p_holm),
+            "p, Holm": chance(own.p_holm),
             "better": own.better or "cannot tell",
             "detectable": show(own.detectable, ""),
         }
@@ -189,38 +203,3 @@ def slopes(board: Board) -> Table:
         | size(score)
         for name, score in board.slopes.items()
     ]
-
-
-def across_languages(boards: Sequence[Board]) -> dict[str, Table]:
-    """Where a system was given prompts in other languages: a table for each score, of sources by targets."""
-    grids: dict[tuple[str, Measure], dict[tuple[str, str], Score]] = {}
-    for board in boards:
-        signature = board.signature
-        setting = [own for own in (signature.track, signature.split, signature.protocol) if own not in (None, "main")]
-        for system in board.systems:
-            for measure in dict.fromkeys([board.headline, MEASURES["sim"]]):
-                grid = grids.setdefault((f"{system.name} ({', '.join(map(str, setting))})", measure), {})
-                for source, score in _by_source(board, system, measure):
-                    grid.setdefault((source, board.summary["lang"]), score)
-    return {
-        f"{name}: {measure.heading}": [
-            {"prompts": source}
-            | {f"→ {target}": cell(grid.get((source, target)), measure, _NO_SIZE) for target in targets}
-            for source in sorted({source for source, _ in grid})
-        ]
-        for (name, measure), grid in grids.items()
-        if any(source != target for source, target in grid)
-        for targets in [sorted({target for _, target in grid})]
-    }
-
-
-_NO_SIZE = Score(0, None, None, 0, 0)
-
-
-def _by_source(board: Board, system: System, measure: Measure) -> Iterator[tuple[str, Score]]:
-    lang = board.summary["lang"]
-    sources = board.items.get("prompt_lang", board.items["utt"][:0]).fillna(UNKNOWN).unique().tolist() or [UNKNOWN]
-    for source in sources:
-        place = Place("prompt language", source, system.name, measure.key)
-        if score := board.cells.get(place) if len(sources) > 1 else board.scores.get((system.name, measure.key)):
-            yield lang if source == UNKNOWN else source, score

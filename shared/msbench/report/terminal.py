@@ -21,14 +21,20 @@ _MAIN_CUTS = ["category", "prompt_lang"]
 _MOST_LINES = 20
 
 
-def grid(rows: markup.Table, texts: int = 1) -> Table:
+def grid(rows: markup.Table, texts: int = 1, stacked: bool = False) -> Table:
     """The first columns hold texts and the rest numbers. All go in as `Text`, so that none is read as markup."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, header_style="dim", pad_edge=False, collapse_padding=True)
     for place, header in enumerate(rows[0]):
         table.add_column(Text(header), justify="left" if place < texts else "right", overflow="fold")
     for row in rows:
-        table.add_row(*(Text("" if value is None else str(value)) for value in row.values()))
+        table.add_row(*(Text(_text(value, stacked)) for value in row.values()))
     return table
+
+
+def _text(value: object, stacked: bool) -> str:
+    if stacked and isinstance(value, tables.Cell):
+        return f"{value.main}\n{value.small}".strip()
+    return "" if value is None else str(value)
 
 
 def bullets(lines: Iterable[str]) -> Table:

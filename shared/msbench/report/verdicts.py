@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from msbench.analysis.comparison import Comparison, Difference
+from msbench.analysis.comparison import Comparison
 from msbench.analysis.gating import Gate
 from msbench.analysis.measures import MEASURES
 from msbench.report import tables
@@ -18,16 +18,16 @@ _OUTCOMES = {
 
 def print_comparison(comparison: Comparison, console: Console) -> None:
     if len(comparison.systems) == 2:
-        console.print(grid([_of_two(own) for own in comparison.differences]), "")
+        console.print(grid(tables.head_to_head(comparison)), "")
         verdicts = [own.verdict for own in comparison.differences]
     else:
         for title, table in tables.comparisons(comparison).items():
-            console.print(Text(title, "bold"), grid(table, texts=2), "")
+            console.print(Text(title, "bold"), grid(table, texts=2, stacked=console.width < 100), "")
         verdicts = [_ranking(MEASURES[key].label, dict(ranks)) for key, ranks in comparison.ranks.items()]
     console.print(bullets(verdicts), "")
     methods = ", ".join(dict.fromkeys(own.method for own in comparison.differences if own.method))
     items = f"{max(own.n_shared for own in comparison.differences):,}"
-    paired = f"Paired on {items} items. Intervals: {methods or 'none'}. Rates differ by percentage points."
+    paired = f"Paired on {items} items. Intervals: {methods or 'none'}. {tables.POINTS}"
     console.print(bullets([*comparison.notes, paired, tables.DETECTABLE]), style="dim")
 
 
@@ -39,29 +39,19 @@ def print_gate(gate: Gate, console: Console) -> None:
         measure = MEASURES[check.measure]
         loss, lo, hi = map(measure.show_difference, (check.loss, check.lo, check.hi))
         rows.append(
-            {"": measure.heading, "base": measure.show(check.base), "new": measure.show(check.new)}
-            | {"worse by": loss, "95% interval": lo and f"{lo} to {hi}"}
+            {"": measure.label, "base": measure.show(check.base), "new": measure.show(check.new)}
+            | {"loss": loss, "95% interval": lo and f"{lo} to {hi}"}
             | {"margin": measure.show_difference(check.margin, "") + "*" * (not check.stated), " ": check.outcome}
         )
     console.print(grid(rows), "")
     console.print(bullets(check.verdict for check in gate.checks if check.outcome != "pass"), end="")
     watched = ["With *, no margin was stated, and only the observed change must be within this one."]
-    notes = [*gate.notes, "Rates differ by percentage points.", *watched * any(not own.stated for own in gate.checks)]
+    notes = [
+        *gate.notes,
+        "The loss is by how much NEW is worse; for rates, in percentage points.",
+        *watched * any(not own.stated for own in gate.checks),
+    ]
     console.print(bullets(notes), style="dim")
-
-
-def _of_two(own: Difference) -> dict[str, str]:
-    measure = MEASURES[own.measure]
-    delta, lo, hi = map(measure.show_difference, (own.delta, own.lo, own.hi))
-    return {
-        "": measure.heading,
-        f"A\n{own.a}": measure.show(own.a_value),
-        f"B\n{own.b}": measure.show(own.b_value),
-        "A − B": delta,
-        "95% interval": lo and f"{lo} to {hi}",
-        "P(A better)": tables.chance(own.p_a_better),
-        "detectable": measure.show_difference(own.detectable, ""),
-    }
 
 
 def _ranking(label: str, ranks: dict[str, int]) -> str:

@@ -28,6 +28,7 @@ def write_report(
     audio: bool = True,
     outputs: StrPath | Sequence[StrPath] = (),
     benchmark: StrPath | None = None,
+    prompt_benchmark: StrPath | None = None,
     audio_root: StrPath | None = None,
     by: str | Sequence[str] = (),
     clips: int | None = None,
@@ -44,7 +45,7 @@ def write_report(
     systems = [system for own in parts for system in own]
     located = {system.source: folder for own, folder in zip(parts, folders, strict=False) for system in own}
     boards = boards_of(systems, [by] if isinstance(by, str) else by)
-    examples, finder = examples_of(boards, clips), Finder(benchmark, audio_root)
+    examples, finder = examples_of(boards, clips), Finder(benchmark, prompt_benchmark, audio_root)
     sounds = {
         system.source: finder.sounds(system.runs[0], [example.utt for example in own], located.get(system.source))
         for system, own in (examples.items() if audio else ())

@@ -130,7 +130,11 @@ def _check(summary: dict[str, Any], rows: pd.DataFrame) -> None:
         for name, numeric in columns.items() if summary.get(key) is not None else ():
             if pd.api.types.is_numeric_dtype(rows[name]) != numeric:
                 raise TypeError(f"its column {name} holds {rows[name].dtype}")
-    if rows.empty or rows["utt"].duplicated().any() or rows[[*_COLUMNS["n"], "speaker_id", "flags"]].isna().any(axis=None):
+    if (
+        rows.empty
+        or rows["utt"].duplicated().any()
+        or rows[[*_COLUMNS["n"], "speaker_id", "flags"]].isna().any(axis=None)
+    ):
         raise ValueError("each row needs an id of its own, a speaker, a text and flags")
 
 
