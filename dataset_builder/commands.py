@@ -14,7 +14,7 @@ from msbench.cli.options import Device, NoCache, option
 if TYPE_CHECKING:
     from msbench_builder.publishing import Upload
 
-publish = typer.Typer(no_args_is_help=True, help="Put a pack or the metric modules on the Hugging Face Hub.")
+publish = typer.Typer(no_args_is_help=True, help="Put a pack, the metric modules or the Space on the Hugging Face Hub.")
 
 Public = Annotated[bool, typer.Option("--public", help="Let everyone see it. Default: private.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="List what would be sent, and send nothing.")]
@@ -145,6 +145,16 @@ def publish_metrics(
     """Upload the evaluate modules as Spaces."""
     for upload in msbench_builder.publish_metrics(owner, public=public, dry_run=dry_run):
         _report(upload, dry_run)
+
+
+@publish.command("space", no_args_is_help=True)
+def publish_space(
+    repo: Annotated[str, typer.Option(metavar="OWNER/NAME", help="The Space to create or update.")],
+    public: Public = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Upload the page of msbench space. Variables in the Space's settings choose its pack and models."""
+    _report(msbench_builder.publish_space(repo, public=public, dry_run=dry_run), dry_run)
 
 
 def _report(upload: "Upload", dry_run: bool) -> None:

@@ -1,7 +1,7 @@
-"""`msbench publish`: a pack or the metric modules onto the Hugging Face Hub, private unless asked."""
+"""`msbench publish`: a pack, the metric modules or the Space onto the Hugging Face Hub, private unless asked."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -19,6 +19,7 @@ from msbench.metric_modules import installed_metrics, stub
 from msbench_builder.validation import validate
 
 _NAME = r"\w[\w.-]*"
+_PACKAGES = ("msbench", "msbench_metrics", "msbench_space")
 _PACK_PAGES = (
     CARD,
     "LICENSE*",
@@ -46,8 +47,7 @@ def publish_pack(
     pack: StrPath, repo: str, *, public: bool = False, dry_run: bool = False, progress: bool = True
 ) -> Upload:
     """Only the pack's own files are sent, in one commit. A dry run validates, and asks nothing of the Hub."""
-    if not re.fullmatch(f"{_NAME}/{_NAME}", repo):
-        raise InputError(f"--repo is owner/name; got {repo!r}.")
+    _check_repo(repo)
     folder = Path(pack).expanduser()
     tables = item_tables(folder)
     if not (tables and (folder / CARD).is_file()):
@@ -74,31 +74,52 @@ def publish_metrics(owner: str, *, public: bool = False, dry_run: bool = False) 
     """A Space for each module, where `evaluate.load("<owner>/<name>")` finds it."""
     if not re.fullmatch(_NAME, owner):
         raise InputError(f"--owner is a user or organisation on the Hub; got {owner!r}.")
-    uploads = [Upload(f"{owner}/{name}", "space", _space(name), public) for name in sorted(installed_metrics().names)]
+    uploads = [Upload(f"{owner}/{name}", "space", _widget(name), public) for name in sorted(installed_metrics().names)]
     for upload in [] if dry_run else uploads:
-        _send(upload, lambda remote: [name for name in remote if name.startswith(("msbench/", "msbench_metrics/"))])
+        _send(upload, _copies)
     return uploads
 
 
-def _space(name: str) -> dict[str, Path | bytes]:
-    """msbench is not on PyPI, so the widget gets a copy of it, and its requirements."""
-    space: dict[str, Path | bytes] = {}
-    for package in ("msbench", "msbench_metrics"):
-        root = Path(str(files(package)))
-        own = (
-            file
-            for file in sorted(root.rglob("*"))
-            if file.is_file() and not {"__pycache__", "sample"} & {*file.relative_to(root).parts}
-        )
-        space |= {f"{package}/{file.relative_to(root).as_posix()}": file for file in own}
-    folder = Path(str(files("msbench_metrics"))) / name
-    core = "".join(f"{line}\n" for line in metadata.requires("msbench-tts") or [] if "extra ==" not in line)
-    return space | {
-        CARD: folder / CARD,
-        "app.py": folder / "app.py",
-        "requirements.txt": core.encode() + (folder / "requirements.txt").read_bytes(),
-        f"{name}.py": stub(name).encode(),
+def publish_space(repo: str, *, public: bool = False, dry_run: bool = False) -> Upload:
+    """The page of `msbench space`, with the bundled sample."""
+    _check_repo(repo)
+    folder = _folder("msbench_space")
+    own = _app(folder, ["msbench", "msbench_space"]) | {"packages.txt": folder / "packages.txt"}
+    upload = Upload(repo, "space", own, public)
+    if not dry_run:
+        _send(upload, _copies)
+    return upload
+
+
+def _check_repo(repo: str) -> None:
+    if not re.fullmatch(f"{_NAME}/{_NAME}", repo):
+        raise InputError(f"--repo is owner/name; got {repo!r}.")
+
+
+def _widget(name: str) -> dict[str, Path | bytes]:
+    app = _app(_folder("msbench_metrics") / name, _PACKAGES)
+    return {path: own for path, own in app.items() if "/sample/" not in path} | {f"{name}.py": stub(name).encode()}
+
+
+def _app(folder: Path, packages: Sequence[str]) -> dict[str, Path | bytes]:
+    """msbench is not on PyPI, so the app in `folder` gets a copy of it, and its requirements."""
+    copies = {
+        f"{package}/{file.relative_to(root).as_posix()}": file
+        for package, root in zip(packages, map(_folder, packages), strict=True)
+        for file in sorted(root.rglob("*"))
+        if file.is_file() and not any(part.startswith((".", "__pycache__")) for part in file.relative_to(root).parts)
     }
+    core = "".join(f"{line}\n" for line in metadata.requires("msbench-tts") or [] if "extra ==" not in line)
+    requirements = core.encode() + (folder / "requirements.txt").read_bytes()
+    return {**copies, CARD: folder / CARD, "app.py": folder / "app.py", "requirements.txt": requirements}
+
+
+def _folder(package: str) -> Path:
+    return Path(str(files(package)))
+
+
+def _copies(remote: list[str]) -> list[str]:
+    return [name for name in remote if name.partition("/")[0] in _PACKAGES]
 
 
 def _send(upload: Upload, outdated: Callable[[list[str]], list[str]]) -> None:

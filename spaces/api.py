@@ -11,6 +11,7 @@ from typing import Any
 from gradio import FileData
 from gradio.events import api
 
+import msbench
 from msbench import InputError, Item
 from msbench_space import browsing
 from msbench_space.benches import SPLITS, finish, watched
@@ -102,8 +103,8 @@ def add_endpoints(jobs: Jobs) -> None:
     def compare(runs: list[FileData]) -> Json:
         """Paired differences and verdicts for zipped runs, as msbench compare --json gives them."""
         with call(runs) as uploads:
-            comparison, report = jobs.compare([*filter(None, uploads)], None)
-            return {**comparison.to_dict(), "report": _report(report)}
+            loaded, report = jobs.leaderboard([*filter(None, uploads)], None)
+            return {**msbench.compare(*loaded).to_dict(), "report": _report(report)}
 
     for quick in (about, try_clip, items, item):
         api(quick, **CLIPS)

@@ -16,7 +16,7 @@ from gradio.routes import file_upload_statuses
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from msbench import InputError
@@ -39,7 +39,7 @@ class Gate:
         try:
             answer, receive = await self._route(scope, receive)
         except HTTPException as refusal:
-            answer = JSONResponse({"detail": refusal.detail}, refusal.status_code)
+            answer = PlainTextResponse(refusal.detail, refusal.status_code)
         except ClientDisconnect:
             return None
         return await answer(scope, receive, send)

@@ -58,7 +58,7 @@ def _launch(page: gradio.Blocks, storage: Storage, host: str | None, port: int |
 
     with page:
         page.unload(leave)
-    font = ["ui-sans-serif", "Segoe UI", "Roboto", "Arial", "sans-serif"]  # the visitor's own, so that none is fetched
+    font = ["system-ui", "sans-serif"]  # the visitor's own, so that none is fetched
     try:
         _, url, _ = page.queue(max_size=64, api_open=False).launch(
             server_name=host,

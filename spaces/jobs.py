@@ -14,7 +14,6 @@ import pandas as pd
 
 import msbench
 from msbench import Evaluator, InputError, Item, Run
-from msbench.analysis.comparison import Comparison, compare
 from msbench.audio import Clip
 from msbench.errors import some_of
 from msbench.protocols import Signature
@@ -70,7 +69,7 @@ class Jobs:
         utt = utt if item is bench.items.get(item.utt) else None
         people = self.people(bench, utt) if utt else {}
         people.pop("sim_anchor", None)  # the benchmark's stands on the line, being steadier than one pair's
-        rows = self.benches.run(bench, measure).assign(prompt_text=item.prompt_text, **people)
+        rows = self.benches.run(bench, measure).assign(**people)
         row = _first(diagnose(rows, scale["sim_floor_p95"]).drop(columns="speaker_id"))
         return row | scale | {"utt": utt, "lang": item.lang, "signature": str(self.signature(bench))}
 
@@ -85,7 +84,7 @@ class Jobs:
     ) -> Job[Scored]:
         name = (name or "").strip() or next((f.stem for f in uploads if f.suffix.lower() == ".zip"), "my system")
         with self.storage.scratch() as scratch:
-            found = gather_outputs(uploads, [item.utt for item in bench.benchmark.items], scratch, self.storage)
+            found = gather_outputs(uploads, bench.benchmark, scratch, self.storage)
             evaluator = self.benches.run(bench, lambda shared: shared.fork(bench.limit(limit)))
             if not (items := [item for item in evaluator.items if item.utt in found.by_utt]):
                 expected = some_of((item.utt for item in evaluator.items), 3)
@@ -108,12 +107,13 @@ class Jobs:
             report = self._keep_report(html_page([run], audio=[sounds]), visitor)
             return Scored(run, self._zipped(run.save(scratch / "run"), run.summary["name"], visitor), report)
 
-    def compare(self, uploads: Sequence[Path], visitor: str | None) -> tuple[Comparison, Path]:
+    def leaderboard(self, uploads: Sequence[Path], visitor: str | None) -> tuple[list[Run], Path]:
+        """The uploaded runs and their report, for which no other file is opened."""
         with self.storage.scratch() as scratch:
             runs = gather_runs(uploads, scratch, self.storage)
         if len(runs) < 2:
             raise InputError(f"It takes two runs or more to compare, and there {'is one' if runs else 'are none'}.")
-        return compare(*runs), self._keep_report(html_page(runs), visitor)
+        return runs, self._keep_report(html_page(runs), visitor)
 
     def export(self, bench: Bench, limit: int | None, visitor: str | None) -> Path:
         """A zip of the texts and their prompts."""

@@ -14,9 +14,9 @@ from msbench_space.tabs.frame import Frame, panel
 from msbench_space.views import view
 
 _SPLIT_LABELS = {
-    "main": "main: everyday sentences",
-    "hard": "hard: numbers, tricky texts",
-    "long": "long: whole passages",
+    "main": "main: sentences",
+    "hard": "hard: tricky texts",
+    "long": "long: passages",
 }
 
 
@@ -30,6 +30,7 @@ def build_page(benches: Benches, storage: Storage) -> gradio.Blocks:
 
     page = gradio.Blocks(title="msbench", analytics_enabled=False)
     with page:
+        api.add_endpoints(jobs)  # first, or the page's events would take their names
         with gradio.Row():
             with gradio.Column(scale=3, min_width=320):
                 panel(view("title"))
@@ -50,7 +51,6 @@ def build_page(benches: Benches, storage: Storage) -> gradio.Blocks:
             with gradio.Tab("Compare"):
                 compare.add(frame, scored)
         panel(view("small_print", LIFETIME_MINUTES))
-        api.add_endpoints(jobs)
     return page
 
 

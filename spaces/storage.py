@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msbench import InputError
 
-MEGABYTE = 10**6
+MEGABYTE = 2**20  # as Gradio's own messages count
 LIFETIME_MINUTES = 30
 REPORT = "report.page"
 

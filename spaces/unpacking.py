@@ -1,6 +1,6 @@
 """From uploads to clips and runs. Whatever could swell is measured before it is read."""
 
-import lzma
+import io
 import shutil
 import zipfile
 import zlib
@@ -15,7 +15,9 @@ import soundfile
 from msbench import InputError, Run
 from msbench.audio import Clip, ClipError
 from msbench.audio.clips import SUFFIXES
+from msbench.errors import some_of
 from msbench.formats.outputs import Outputs, find_outputs
+from msbench.items import Benchmark
 from msbench_space.storage import MEGABYTE, Storage, megabytes
 
 MAX_CLIP_MINUTES = 5
@@ -23,9 +25,11 @@ MAX_FILES = 20_000
 MAX_RUNS = 20
 
 _MAX_CLIP_SAMPLES = MAX_CLIP_MINUTES * 60 * 2 * 48_000
+_MAX_DEPTH = 20
+_MAX_INDEX_BYTES = 500 * MAX_FILES
 _MAX_RUN_BYTES = 50 * MEGABYTE
 _SUMMARY, _ROWS = "summary.json", "rows.parquet"
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeError, OSError)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError, OSError)
 
 
 def checked_clip(file: Path, what: str) -> Clip:
@@ -37,14 +41,15 @@ def checked_clip(file: Path, what: str) -> Clip:
         raise InputError(f"{ClipError(error.reason, f'{what}, {file.name},')}.") from None
 
 
-def gather_outputs(uploads: Sequence[Path], utts: Sequence[str], folder: Path, storage: Storage) -> Outputs:
+def gather_outputs(uploads: Sequence[Path], benchmark: Benchmark, folder: Path, storage: Storage) -> Outputs:
     """Loose clips and those in zips, brought into `folder` and matched to items."""
     if not uploads:
         raise InputError("Add your system's clips first: the files themselves, or a zip of them.")
     zips = [file for file in uploads if _is_zip(file)]
+    utts = [item.utt for item in benchmark.items]
     with _without_path(folder, "the upload"):
         for own in _unzip(zips, SUFFIXES, folder / "zips", storage):
-            top = _top_folder(own, utts)
+            top = _top_folder(own, utts, benchmark.lang)
             for file in _files(top):
                 _place(file, folder / "clips" / file.relative_to(top))
         for file in uploads:
@@ -112,10 +117,19 @@ def _unzip(zips: Sequence[Path], endings: tuple[str, ...], folder: Path, storage
     return folders
 
 
+class _ZipStream(io.FileIO):
+    """zipfile takes in a zip's whole index with one read, and millions of entries would fill the memory."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size and size > _MAX_INDEX_BYTES:
+            raise InputError(f"A zip may hold {MAX_FILES:,} files, and this one holds too many.")
+        return super().read(size)
+
+
 @contextmanager
 def _opened(file: Path) -> Iterator[zipfile.ZipFile]:
     try:
-        with zipfile.ZipFile(file) as archive:
+        with _ZipStream(file) as stream, zipfile.ZipFile(stream) as archive:
             yield archive
     except _ZIP_ERRORS:
         raise InputError(
@@ -131,16 +145,20 @@ def _checked_name(member: zipfile.ZipInfo, file: Path) -> PurePosixPath:
     path = PureWindowsPath(name)  # which knows both kinds of slash
     if path.anchor or ".." in path.parts:
         raise InputError(f"{file.name} holds {name!r}, which points outside the zip. Zip the folder itself.")
+    if len(path.parts) > _MAX_DEPTH:
+        raise InputError(f"{file.name} has folders more than {_MAX_DEPTH} deep. Zip the innermost.")
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others unpack without a bound
         raise InputError(f"{file.name} is compressed in an unusual way. Zip it again with the default settings.")
     return PurePosixPath(*path.parts)
 
 
-def _top_folder(folder: Path, utts: Collection[str]) -> Path:
-    """People zip a folder, or a folder within a folder. One that the ids themselves begin with stays."""
-    in_ids = {PureWindowsPath(utt).parts[0] for utt in utts if len(PureWindowsPath(utt).parts) > 1}
-    while len(entries := list(folder.glob("*"))) == 1 and entries[0].is_dir() and entries[0].name not in in_ids:
-        folder = entries[0]
+def _top_folder(folder: Path, utts: Collection[str], lang: str) -> Path:
+    """People zip a folder, a folder within a folder, or one for each language."""
+    looked_into = {"wavs", *(part for utt in utts for part in PureWindowsPath(utt).parts[:-1])}
+    while (inner := sorted(folder.glob("*"))) and all(own.is_dir() and own.name not in looked_into for own in inner):
+        if len(inner) > 1 and folder / lang not in inner:
+            raise InputError(f"The zip has clips in several folders ({some_of(own.name for own in inner)}). Zip one.")
+        folder = folder / lang if len(inner) > 1 else inner[0]
     return folder
 
 

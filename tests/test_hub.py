@@ -5,19 +5,24 @@ import json
 import re
 import shutil
 import threading
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 import torch
-from huggingface_hub import hf_hub_download
+from gradio_client import handle_file
+from huggingface_hub import SpaceCard, hf_hub_download
+from packaging.requirements import Requirement
 
 import corpora
 import random_checkpoints
 from corpora import contents, nepali_pack, rows_of
 from hub_stand_in import TOKEN, Hub, Repo
 from material import ROOT, person
+from msbench import Scorer
 from msbench_builder import build, validate
+from space_server import serving
 
 PUBLISHED = ("dataset", "nineninesix/multilingual-speech-benchmark")
 NEPALI = ("dataset", "Aarjan/nepali-voice-cloning-bench")
@@ -128,7 +133,7 @@ def test_a_pack_that_does_not_validate_is_not_published(hub, online, pack):
     assert "does not validate" in done.stderr
 
 
-def test_published_metrics_load_from_the_hub_and_their_widgets_work(hub, online, python, tmp_path):
+def test_published_metrics_load_from_the_hub_and_their_widgets_work(hub, online, tmp_path):
     assert online("publish", "metrics", "--owner", "me", "--dry-run").stdout.count("to the private space me/") >= 3
     assert hub.requests == []
     assert online("publish", "metrics", "--owner", "me").returncode == 0
@@ -140,26 +145,58 @@ def test_published_metrics_load_from_the_hub_and_their_widgets_work(hub, online,
     done = online("-c", load)
     assert done.stdout == "0.5\n", done.stderr
 
+    clip = handle_file(person())
     calls = {
-        "predicted_mos": ("None", "mos", 1),
-        "corpus_wer": ("'a c', 'a b', 'en'", "wer_corpus", 0.5),
-        "cluster_bootstrap": ("{'headers': ['s', 'v'], 'data': [['a', 1], ['b', 2]]}", "estimate", 1.5),
-        "anchored_sim": (f"*[handle_file({str(person())!r})] * 2, None", "sim", 1),
+        "predicted_mos": (
+            [clip],
+            "mos",
+            Scorer("en", asr=None, encoder=None, mos="dnsmos").measure([person()], [""]).mos[0],
+        ),
+        "corpus_wer": (["a c", "a b", "en"], "wer_corpus", 0.5),
+        "cluster_bootstrap": ([{"headers": ["s", "v"], "data": [["a", 1], ["b", 2]]}], "estimate", 1.5),
+        "anchored_sim": ([clip, clip, None], "sim", 1),
     }
     for name, (arguments, key, expected) in calls.items():
-        for path, data in hub.repos["space", f"me/{name}"].files.items():
-            (tmp_path / name / path).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name / path).write_bytes(data)
-        program = (
-            "from gradio_client import Client, handle_file; import app, msbench;"
-            "url = app.widget.launch(prevent_thread_lock=True, quiet=True)[1];"
-            f"print(msbench.__file__, Client(url, verbose=False).predict({arguments}, api_name='/score')[{key!r}])"
-        )
-        done = python(
-            "-c", program, cwd=tmp_path / name, GRADIO_ANALYTICS_ENABLED="False", HF_HUB_DISABLE_TELEMETRY="1"
-        )
-        assert done.stdout.startswith(str(tmp_path / name)), done.stderr
-        assert float(done.stdout.split()[-1]) == pytest.approx(expected)
+        with started(hub, f"me/{name}", tmp_path / name) as client:
+            assert client.predict(*arguments, api_name="/score")[key] == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_published_space_runs_from_its_own_files_on_a_pack(hub, online, two_languages, tmp_path):
+    assert "to the private space me/tts" in online("publish", "space", "--repo", "me/tts", "--dry-run").stdout
+    assert hub.requests == []
+    hub.repos["space", "me/tts"] = Repo({"msbench/gone.py": b"", "notes.md": b""}, private=True)
+    assert online("publish", "space", "--repo", "me/tts").returncode == 0
+    files = hub.repos["space", "me/tts"].files
+    assert files.keys() & {"msbench/gone.py", "notes.md", "packages.txt"} == {"notes.md", "packages.txt"}
+    assert "msbench/demo/sample/piper/demo_01.ogg" in files
+    header = SpaceCard(files["README.md"].decode()).data
+    required = {
+        line.name: line for line in map(Requirement, re.findall(r"(?m)^\w.*", files["requirements.txt"].decode()))
+    }
+    assert (header.sdk, header.app_file) == ("gradio", "app.py")
+    assert header.sdk_version in required["gradio"].specifier
+    assert {"torch", "Resemblyzer", "speechmos"} <= required.keys()
+
+    chosen = {"BENCHMARK": str(two_languages), "ASR": "none", "MOS": "none", "LIMIT": "2"}
+    with started(hub, "me/tts", tmp_path / "tts", **{f"MSBENCH_SPACE_{k}": v for k, v in chosen.items()}) as client:
+        about = client.predict(api_name="/about")
+        assert (about["langs"], about["asr"], about["mos"]) == (["en-US", "en"], None, None)
+        utt = client.predict(lang="en", api_name="/items")[0]["utt"]
+        prompt = handle_file(client.predict(utt, "en", api_name="/item")["prompt_audio"])
+        row = client.predict(prompt, prompt=prompt, item=utt, lang="en", api_name="/try_clip")
+        assert (row["utt"], row["sim"] > 0.95) == (utt, True)
+
+
+@contextmanager
+def started(hub, repo, home, **variables):
+    """A client of a Space's files, run as the Hub runs them. It fails if they take anything from our installed copy."""
+    for path, data in hub.repos["space", repo].files.items():
+        (home / "app" / path).parent.mkdir(parents=True, exist_ok=True)
+        (home / "app" / path).write_bytes(data)
+    with serving(home, "-v", "app.py", cwd=home / "app", **variables) as server, closing(server.client()) as client:
+        yield client
+    assert str(home / "app" / "msbench_space") in server.log
+    assert not re.search(f"{re.escape(str(ROOT))}/(shared|spaces|metrics|dataset_builder)/", server.log)
 
 
 def test_msbench_fetch_joins_a_languages_shards(hub, online, pack, tmp_path):

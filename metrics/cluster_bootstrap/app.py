@@ -5,7 +5,7 @@ from typing import Any
 from gradio import Dataframe
 
 from msbench_metrics.cluster_bootstrap.cluster_bootstrap import ClusterBootstrap
-from msbench_metrics.widgets import make_widget
+from msbench_metrics.widgets import serve_widget
 
 
 def score(table: list[list[Any]]) -> dict[str, Any]:
@@ -13,9 +13,10 @@ def score(table: list[list[Any]]) -> dict[str, Any]:
     return ClusterBootstrap().compute(values=[row[1] for row in rows], clusters=[row[0] for row in rows])
 
 
-example = [["a", 0.71], ["a", 0.68], ["b", 0.55], ["b", 0.61], ["c", 0.64], ["d", 0.59]]
-inputs = [Dataframe(example, headers=["speaker", "value"], datatype=["str", "number"], type="array", label="Scores")]
-widget = make_widget("cluster_bootstrap", ClusterBootstrap.__doc__, score, inputs)
+def inputs() -> list[Dataframe]:
+    example = [["a", 0.71], ["a", 0.68], ["b", 0.55], ["b", 0.61], ["c", 0.64], ["d", 0.59]]
+    return [Dataframe(example, headers=["speaker", "value"], datatype=["str", "number"], type="array", label="Scores")]
+
 
 if __name__ == "__main__":
-    widget.launch()
+    serve_widget("cluster_bootstrap", ClusterBootstrap.__doc__, score, inputs)

@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from gradio import Audio
-
+from msbench import InputError
+from msbench.audio import Clip
 from msbench_metrics.predicted_mos.predicted_mos import PredictedMos
-from msbench_metrics.widgets import make_widget
+from msbench_metrics.widgets import audio, serve_widget
 
 metric = PredictedMos(mos="dnsmos")
 
 
-def score(output: str | None) -> dict[str, Any]:
+def score(output: Clip | None) -> dict[str, Any]:
+    if not output:
+        raise InputError("Upload or record a clip first.")
     return metric.compute(predictions=[output])
 
 
-about = f"{PredictedMos.__doc__} This page uses the small DNSMOS predictor."
-widget = make_widget("predicted_mos", about, score, [Audio(type="filepath", label="Synthesis")])
-
 if __name__ == "__main__":
-    widget.launch()
+    about = f"{PredictedMos.__doc__} This page uses the small DNSMOS predictor."
+    serve_widget("predicted_mos", about, score, lambda: [audio("Synthesis")])

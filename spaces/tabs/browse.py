@@ -8,10 +8,10 @@ import gradio
 from msbench_space import browsing
 from msbench_space.api import FILES
 from msbench_space.benches import Bench
-from msbench_space.tabs.frame import Frame, chosen_limit, open_choice, panel, subset_choice
+from msbench_space.tabs.frame import Frame, chosen_limit, open_choice, panel, reveal, subset_choice
 from msbench_space.views import view
 
-_MOST_ROWS = 2000
+_MOST_ROWS, _MOST_CHARS = 2000, 100
 _SUBSET = "Texts and prompts to synthesise"
 
 
@@ -30,7 +30,7 @@ def add(frame: Frame, tab: gradio.Tab) -> None:
                 interactive=False,
                 wrap=True,
                 max_height=400,
-                column_widths=["28%", "72%"],
+                column_widths=["40%", "60%"],
                 buttons=[],
                 elem_id="items",
             )
@@ -56,7 +56,10 @@ def add(frame: Frame, tab: gradio.Tab) -> None:
         shown = f", the first {_MOST_ROWS:,} shown" * (len(found) > _MOST_ROWS)
         return {
             count: view("aside", f"{len(found):,} of {len(bench.items):,} items{shown}. Click one to hear it."),
-            table: [[item.utt, item.text] for item in found[:_MOST_ROWS]],
+            table: [
+                [item.utt, item.text[:_MOST_CHARS] + "…" * (len(item.text) > _MOST_CHARS)]
+                for item in found[:_MOST_ROWS]
+            ],
         }
 
     def open_tab(words: str, chosen: list[str], lang: str, split: str, request: gradio.Request) -> Iterator[Any]:
@@ -89,7 +92,8 @@ def add(frame: Frame, tab: gradio.Tab) -> None:
     frame.on([tab.select], open_tab, query, [detail, count, table])
     frame.on([search.input, filters.input], find, query, [count, table])
     frame.on(frame.switched, switch, frame.choice, [detail, count, table, search, filters, subset, *exporting])
-    frame.on([table.select], pick, frame.choice, [detail], scroll_to_output=True)
+    frame.on([table.select], pick, frame.choice, [detail])
+    reveal(detail, [table.select])
     frame.on([prepare.click], export, [subset, *frame.choice], exporting, trigger_mode="once", **FILES)
     frame.on([subset.input], unprepared, [], exporting)
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import gradio
 
+from msbench import InputError
+from msbench.analysis.systems import check_comparable
 from msbench_space.api import FILES
 from msbench_space.tabs.frame import Frame, panel
 from msbench_space.views import view
@@ -23,13 +25,16 @@ def add(frame: Frame, scored: gradio.DownloadButton) -> None:
 
     def compare(paths: list[str] | None, request: gradio.Request) -> Iterator[str]:
         yield view("hint", "Comparing…")
-        _, report = frame.jobs.compare(frame.uploads(paths, request), request.session_hash)
-        yield view("report", report)
+        loaded, report = frame.jobs.leaderboard(frame.uploads(paths, request), request.session_hash)
+        refusal = ""
+        try:
+            check_comparable([(run.summary["name"], run) for run in loaded])
+        except InputError as error:  # the report gives such runs leaderboards of their own
+            refusal = view("notice", str(error))
+        yield refusal + view("report", report)
 
     def join(paths: list[str] | None, new: str | None) -> dict[Any, Any]:
-        """A run takes the place of an earlier one of its name."""
-        by_name = {os.path.basename(path): path for path in [*(paths or []), new] if path and os.path.isfile(path)}
-        return {runs: list(by_name.values()) or None}
+        return {runs: [path for path in dict.fromkeys([*(paths or []), new]) if path and os.path.isfile(path)] or None}
 
     frame.on([button.click], compare, [runs], [result], trigger_mode="once", **FILES)
     frame.on([scored.change], join, [runs, scored], [result, runs])

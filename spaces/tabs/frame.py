@@ -55,8 +55,12 @@ class Frame:
                 yield from handler(*arguments) if isgeneratorfunction(handler) else [handler(*arguments)]
             except MsbenchError as error:
                 yield {outputs[0]: view("notice", str(error))}
+            except Exception:
+                yield {outputs[0]: view("notice", "Something went wrong on the server, whose log has the cause.")}
+                raise
 
-        usual = {"api_visibility": "private", "show_progress": "hidden", "trigger_mode": "always_last", **CLIPS}
+        usual = {"api_visibility": "private", "trigger_mode": "always_last", **CLIPS}
+        usual |= {"show_progress": "minimal", "show_progress_on": outputs[0]}  # which has the place in the queue
         return gradio.on(triggers, explained, inputs, outputs, **usual | options)
 
     def uploads(self, paths: Sequence[str] | None, request: gradio.Request) -> list[Path]:
@@ -65,6 +69,15 @@ class Frame:
 
 def panel(content: str = "", **options: Any) -> gradio.HTML:
     return gradio.HTML(content, elem_classes="own", **options)
+
+
+def reveal(target: gradio.HTML, triggers: Sequence[Any]) -> None:
+    """On a phone the result lies below the controls, out of sight."""
+    script = f"""() => {{
+        const panel = document.getElementById("{target.elem_id}");
+        if (panel.getBoundingClientRect().top > innerHeight - 150) panel.scrollIntoView({{behavior: "smooth"}});
+    }}"""
+    gradio.on(triggers, js=script)
 
 
 def open_choice(choices: list[str], label: str, **options: Any) -> gradio.Dropdown:

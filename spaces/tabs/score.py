@@ -10,7 +10,7 @@ from msbench_space.api import SYSTEMS as QUEUE
 from msbench_space.benches import Bench, watched
 from msbench_space.examples import SYSTEMS, system_examples
 from msbench_space.storage import Storage, megabytes
-from msbench_space.tabs.frame import Frame, chosen_limit, panel, subset_choice
+from msbench_space.tabs.frame import Frame, chosen_limit, panel, reveal, subset_choice
 from msbench_space.unpacking import MAX_CLIP_MINUTES
 from msbench_space.views import view
 
@@ -30,15 +30,19 @@ def add(frame: Frame) -> gradio.DownloadButton:
                 name = gradio.Textbox(label="System name", placeholder="my system", max_lines=1, min_width=140)
                 subset = subset_choice(frame.first, _SUBSET)
             with gradio.Row():
-                start = gradio.Button("Score the system", variant="primary", min_width=140)
-                cancel = gradio.Button("Cancel", min_width=100)
+                start = gradio.Button("Score the system", variant="primary", min_width=200, scale=2)
+                cancel = gradio.Button("Cancel", min_width=100, interactive=False)
             download = gradio.DownloadButton("Download the run", visible=False)
     result = panel(_instructions(frame.first, jobs.storage), elem_id="system-result")
 
     def score(
         paths: list[str] | None, called: str, limit: object, lang: str, split: str, request: gradio.Request
     ) -> Iterator[dict[Any, Any]]:
-        yield {result: view("hint", "Reading the upload…"), download: gradio.DownloadButton(value=None, visible=False)}
+        yield {
+            result: view("hint", "Reading the upload…"),
+            download: gradio.DownloadButton(value=None, visible=False),
+            cancel: gradio.Button(interactive=True),
+        }
         uploads = frame.uploads(paths, request)
         job = jobs.score_system(benches.get(lang, split), uploads, called, chosen_limit(limit), request.session_hash)
         scored = yield from watched(job, lambda step: {result: view("progress", step)})
@@ -56,6 +60,9 @@ def add(frame: Frame) -> gradio.DownloadButton:
         yield {files: paths, name: system}
         yield from score(paths, system, limit, lang, split, request)
 
+    def idle() -> gradio.Button:
+        return gradio.Button(interactive=False)
+
     def switch(lang: str, split: str) -> dict[Any, Any]:
         bench = benches.get(lang, split)
         return {
@@ -64,11 +71,15 @@ def add(frame: Frame) -> gradio.DownloadButton:
             offered: gradio.Row(visible=bool(system_examples(bench))),
         }
 
-    running = [frame.on([start.click], score, [files, name, subset, *frame.choice], [result, download], **_LONG)]
+    outputs = [result, download, cancel]
+    running = [frame.on([start.click], score, [files, name, subset, *frame.choice], outputs, **_LONG)]
     for system, own in examples.items():
         inputs = [gradio.State(system), subset, *frame.choice]
-        running.append(frame.on([own.click], show_example, inputs, [result, download, files, name], **_LONG))
-    frame.on([cancel.click], lambda: view("hint", "Cancelled."), [], [result], cancels=running)
+        running.append(frame.on([own.click], show_example, inputs, [*outputs, files, name], **_LONG))
+    frame.on([cancel.click], lambda: {result: view("hint", "Cancelled."), cancel: idle()}, [], outputs, cancels=running)
+    for event in running:
+        event.then(idle, None, cancel, api_visibility="private", show_progress="hidden")
+    reveal(result, [start.click, *(own.click for own in examples.values())])
     frame.on(frame.switched, switch, frame.choice, [result, subset, offered])
     return download
 

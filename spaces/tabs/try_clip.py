@@ -9,7 +9,7 @@ import gradio
 from msbench import Item
 from msbench_space.benches import Bench, watched
 from msbench_space.examples import CLIPS, clip_examples
-from msbench_space.tabs.frame import Frame, open_choice, panel
+from msbench_space.tabs.frame import Frame, open_choice, panel, reveal
 from msbench_space.views import view
 
 _OWN = "My own text and prompt"
@@ -63,11 +63,12 @@ def add(frame: Frame) -> None:
         return {result: view("hint", _WAITING), item: _item_choice(bench), **buttons}
 
     inputs = [synthesis, text, prompt, item, *frame.choice]
-    frame.on([button.click, text.submit], score, inputs, [result], scroll_to_output=True)
+    frame.on([button.click, text.submit], score, inputs, [result])
     frame.on([item.input], fill, [item, *frame.choice], [result, text, prompt])
     for own in examples.values():  # a button's value is its label
         outputs = [result, item, text, prompt, synthesis]
-        frame.on([own.click], show_example, [own, *frame.choice], outputs, scroll_to_output=True)
+        frame.on([own.click], show_example, [own, *frame.choice], outputs)
+    reveal(result, [button.click, *(own.click for own in examples.values())])
     frame.on(frame.switched, switch, frame.choice, [result, item, *examples.values()])
 
 
