@@ -24,6 +24,7 @@ from msbench.scoring.references import check_recordings
 from msbench.scoring.scorer import Scorer
 from msbench.scoring.summary import STATISTICS, finite_or_none
 from msbench.similarity import measure_floor
+from msbench.splits import SPLITS
 from msbench.stats import Ratio, cluster_bootstrap, macro
 from msbench.v2.workspace import RESULTS
 
@@ -66,6 +67,8 @@ class Job:
     ) -> None:
         if limit is not None and limit < 1:
             raise InputError(f"--limit must be 1 or more; got {limit}.")
+        if subset in SPLITS:
+            raise InputError(f"The {subset} split has rules of its own. Use: msbench score OUTPUTS --split {subset}")
         if synth_dir:
             check_outputs_folder(Path(synth_dir))
         self._benchmark = load_benchmark(pack, lang, split=subset)
