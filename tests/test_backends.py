@@ -65,7 +65,9 @@ def folders(tmp_path_factory):
     defaults = new("defaults")
     torch.save(random_checkpoints.wavlm_ft(), defaults / "wavlm_large_finetune.pth")
     torch.save(random_checkpoints.utmos(), defaults / "utmos22_strong_step7459_v1.pt")
+    torch.save(random_checkpoints.eres2net(), defaults / "pretrained_eres2net.ckpt")
     return {
+        "eres2net": defaults,
         "ecapa": random_checkpoints.ecapa(new("ecapa")),
         "wavlm_sv": random_checkpoints.wavlm_sv(new("wavlm_sv")),
         "mms": random_checkpoints.mms(new("mms"), ALPHABETS),
@@ -269,6 +271,7 @@ print(torch.get_float32_matmul_precision(), "SB_DISABLE_QUIRKS" in os.environ)
         ("encoder", "wavlm_ft:{wavlm_ft}", "sim"),
         ("encoder", "wavlm_sv:{wavlm_sv}", "sim"),
         ("encoder", "ecapa:{ecapa}", "sim"),
+        ("encoder", "eres2net:{eres2net}", "sim"),
         ("encoder", "ge2e", "sim"),
         ("mos", "utmos:{utmos}", "mos"),
         ("mos", "dnsmos", "mos"),

@@ -13,8 +13,9 @@ import pandas as pd
 from msbench import normalize
 from msbench.audio import Clip
 from msbench.errors import InputError
-from msbench.formats import StrPath, load_benchmark
+from msbench.formats import StrPath
 from msbench.formats.outputs import check_outputs_folder, find_outputs
+from msbench.formats.signed import benchmark_of
 from msbench.items import Benchmark
 from msbench.languages import Language, get_language
 from msbench.models import Kind, ModelSpec
@@ -83,7 +84,7 @@ def attribute(
     audio = None
     if outputs:
         check_outputs_folder(folder := Path(outputs).expanduser())
-        loaded = _benchmark_of(signature, benchmark, prompt_benchmark, audio_root)
+        loaded = benchmark_of(signature, benchmark, prompt_benchmark, audio_root)
         audio = _Audio(run, signature, folder, loaded, device, progress)
     if audio and models:
         protocol = replace(protocol, asr=target.asr, encoder=target.encoder, mos=target.mos)
@@ -163,23 +164,6 @@ def _is_compared(rows: pd.DataFrame, name: str) -> "pd.Series[bool]":
     if name == "sim_gt":
         return rows["sim_gt"].notna() | (rows["gt_speaker_id"] == rows["speaker_id"])
     return rows["speaker_id"] != rows["utt"] if name == "sim" else rows["utt"].notna()
-
-
-def _benchmark_of(
-    signature: Signature, source: StrPath | None, prompt_benchmark: StrPath | None, audio_root: StrPath | None
-) -> Benchmark:
-    loaded = load_benchmark(
-        source,
-        signature.lang,
-        audio_root,
-        split=signature.split or "main",
-        track=signature.track,
-        prompt_lang=signature.prompt_lang,
-        prompt_benchmark=prompt_benchmark,
-    )
-    if loaded.fingerprint != signature.benchmark:
-        raise InputError(f"The run was not scored on {loaded.source} as it is now. Pass its --benchmark.")
-    return loaded
 
 
 @dataclass

@@ -127,6 +127,12 @@ def own_recogniser(language: Language) -> str:
     return "whisper" if language.pick(WHISPER_LANGUAGES.split()) else "mms"
 
 
+def whisper_code(language: Language) -> str:
+    if (code := language.pick(WHISPER_LANGUAGES.split())) is None:
+        raise ModelError(f"Whisper does not know {language.code}.")
+    return code
+
+
 def _registered(kind: Kind) -> dict[str, EntryPoint]:
     """Other packages' models. They cannot take the name of one of ours."""
     entries = {entry.name.lower(): entry for entry in entry_points(group=f"msbench.{kind}")}

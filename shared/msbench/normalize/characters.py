@@ -13,7 +13,7 @@ _EDGE_APOSTROPHE = re.compile(r"'(?:(?<!\w')(\w*)|(?!\w))")
 _OTHER_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ％＄￥￦．：℃\uff66-\uff9f]+")
 
 
-class _Table(dict[int, str]):
+class LazyTable(dict[int, str]):
     """A `str.translate` table that fills as characters are met: walking all of Unicode would slow start-up."""
 
     def __init__(self, rule: Callable[[str], str]) -> None:
@@ -34,7 +34,7 @@ def _spoken(char: str) -> str:
     return char if char == "'" or unicodedata.category(char)[0] in "LMN" else " "
 
 
-_VISIBLE, _SPOKEN = _Table(_visible), _Table(_spoken)
+_VISIBLE, _SPOKEN = LazyTable(_visible), LazyTable(_spoken)
 
 
 def fold(text: str, language: Language) -> str:

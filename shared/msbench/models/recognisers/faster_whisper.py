@@ -10,7 +10,7 @@ from msbench.audio.clips import MAX_SECONDS
 from msbench.audio.preparation import RATE, WINDOW_SECONDS
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
-from msbench.models import WHISPER_LANGUAGES
+from msbench.models import whisper_code
 from msbench.models.interfaces import Request
 from msbench.models.weights import Checkpoint, explained, optional_package, release_of
 
@@ -24,9 +24,7 @@ class FasterWhisper:
 
     def __init__(self, request: Request) -> None:
         self._package = optional_package("faster_whisper", extra="faster-whisper")
-        self._language, self._seed = request.language.pick(WHISPER_LANGUAGES.split()), request.decoding.seed or 0
-        if self._language is None:
-            raise ModelError(f"Whisper does not know {request.language.code}.")
+        self._language, self._seed = whisper_code(request.language), request.decoding.seed or 0
         self._checkpoint = Checkpoint.find(request.checkpoint or _DEFAULT_CHECKPOINT)
         self._pad_silence = request.decoding.pad_silence
         kind, _, index = request.device.partition(":")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msbench.audio.clips import MAX_SECONDS
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
-from msbench.models import WHISPER_LANGUAGES
+from msbench.models import whisper_code
 from msbench.models.identity import file_digest
 from msbench.models.interfaces import Request
 from msbench.models.recognisers.seeding import seeded
@@ -19,9 +19,7 @@ class OpenaiWhisper:
 
     def __init__(self, request: Request) -> None:
         self._package = optional_package("whisper", extra="openai-whisper")
-        self._language, self._seed = request.language.pick(WHISPER_LANGUAGES.split()), request.decoding.seed or 0
-        if self._language is None:
-            raise ModelError(f"Whisper does not know {request.language.code}.")
+        self._language, self._seed = whisper_code(request.language), request.decoding.seed or 0
         self._source = name = request.checkpoint or _DEFAULT_CHECKPOINT
         version = release_of(self._package)  # which fixes the digest of each named checkpoint
         if name not in self._package.available_models():

@@ -14,7 +14,7 @@ from msbench.models.interfaces import Request
 from msbench.models.recognisers.seeding import seeded
 from msbench.models.weights import explained, modelscope_folder, optional_package, own_file
 
-# What funasr loads as `paraformer-zh`. The Hugging Face repository of that name holds another model.
+# What funasr loads as `paraformer-zh`.
 _DEFAULT_CHECKPOINT = "iic/speech_seaco_paraformer_large_asr_nat-zh-cn-16k-common-vocab8404-pytorch"
 _FILES = ("config.yaml", "model.pt")
 
