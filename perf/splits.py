@@ -146,7 +146,7 @@ def long(work, recognisers):
             print(
                 f"{asr} {fault}, {len(rows)} passages of {rows['duration'].mean():.0f} s:",
                 *(f"{name} in {(rows[name] > 0).sum()}, {rows[name].sum():.0f} in all;" for name in _SLIPS),
-                f"drift {rows['sim_drift'].mean():.3f} ({rows['sim_drift'].min():.3f} to {rows['sim_drift'].max():.3f})",
+                "drift {:.3f} ({:.3f} to {:.3f})".format(*rows["sim_drift"].agg(["mean", "min", "max"])),
                 f"above every intact one in {(rows['sim_drift'] > highest).sum()}",
                 flush=True,
             )

@@ -62,7 +62,36 @@ def errors(reference, transcript, lang):
         ("en", "salt and pepper", "salt & pepper"),
         ("en", "in 1984 two came", "in nineteen eighty-four 2 came"),
         ("en", "soft\u00adly\u00a0said 😀", "softly said"),
+        ("en", "twelve hundred fifty dollars and fifty cents", "$1,250.50"),
+        ("en", "fifteen million dollars", "$15M"),
+        ("en", "twenty nine cents", "$0.29"),
+        ("en", "in ten sixty six", "in 1066"),
+        ("en", "the nineteen hundreds", "the 1900s"),
+        ("en", "two and a half percent", "2.5%"),
+        ("en", "two and a half cups", "2½ cups"),
+        ("en", "three quarters full", "3/4 full"),
+        ("en", "thirty to forty percent", "30–40%"),
+        ("en", "at half past three", "at 3:30"),
+        ("en", "a quarter to eight", "19:45"),
+        ("en", "ten thirty a.m.", "10:30am"),
+        ("en", "eight PM", "8 p.m."),
+        ("en", "October the thirty-first", "Oct. 31"),
+        ("en", "on the fourth of May", "on 4 May"),
+        ("en", "March fourth twenty nineteen", "03/04/2019"),
+        ("en-GB", "the third of April twenty nineteen", "03/04/2019"),
+        ("en", "March fourth twenty nineteen", "2019-03-04"),
+        ("en", "minus five degrees Celsius", "-5°C"),
+        ("en", "five kilometres", "five km"),
+        ("en", "for example, this", "e.g., this"),
+        ("en", "number one", "No. 1"),
+        ("en", "I said no. Five left", "I said no. 5 left"),
+        ("en", "help at example dot org", "help@example.org"),
+        ("en", "five five five oh one four two", "555-0142"),
+        ("en", "version two point ten point fourteen", "version 2.10.14"),
         ("es", "mil quinientos euros", "1.500 euros"),
+        ("es", "a las cuatro y media", "a las 16:30 h"),
+        ("es", "dos millones de euros", "2 millones €"),
+        ("es", "la segunda vez en Estados Unidos", "la 2.ª vez en EE. UU."),
         ("es", "tres coma cinco", "3,5"),
         ("es", "veintiún años", "21 años"),
         ("es", "doscientas personas", "200 personas"),
@@ -73,12 +102,23 @@ def errors(reference, transcript, lang):
         ("pt-BR", "dezesseis anos", "16 anos"),
         ("pt-BR", "duas casas", "2 casas"),
         ("pt-BR", "dez reais e cinquenta centavos", "R$ 10,50"),
+        ("pt-BR", "às duas e meia", "às 14h30"),
+        ("pt-BR", "primeiro de maio", "1 de maio"),
         ("pt-PT", "dezasseis anos", "16 anos"),
         ("nl", "een van de twee", "1 van de 2"),
         ("nl", "één van de twee", "1 van de 2"),
         ("nl", "tweeduizend vijf", "2005"),
         ("nl", "de derde keer", "de 3e keer"),
         ("ky", "жыйырма бир киши", "21 киши"),
+        ("nl", "om half vier", "om 15.30 uur"),
+        ("nl", "twaalf euro vijftig", "12,50 euro"),
+        ("nl", "onder andere twee honderd", "o.a. 200"),
+        ("ky", "үч бүтүн ондон беш пайызга", "3,5%га"),
+        ("ky", "саат он төрт отузда", "саат 14:30да"),
+        ("ky", "он сом элүү тыйын жана башка", "10,50 сом ж.б."),
+        ("ne", "साढे तीन बजे", "३:३० बजे"),
+        ("ne", "पाँच सय रुपैयाँमा", "रु. ५००मा"),
+        ("ne", "वडा नम्बर नौ", "वडा नं. 9"),
         ("ky", "беш миң сом", "5 000 сом"),
         ("ky", "миң тогуз жүз сексен төртүнчү жылы", "1984-жылы"),
         ("ne", "नेपाल राम्रो छ।", "नेपाल राम्रो छ"),
@@ -108,6 +148,16 @@ def test_two_spellings_of_the_same_speech(lang, one, other):
         ("en", "$5", "five euros", 1),
         ("en", "$20.05", "twenty five", 1),
         ("en", "120", "one two zero", 2),
+        ("en", "$0.29", "twenty nine", 1),
+        ("en", "3:30", "half past four", 1),
+        ("en", "8 am", "eight p m", 1),
+        ("en", "May 3", "may fourth", 1),
+        ("en", "3 cats", "third cats", 1),
+        ("en", "no cats", "number cats", 1),
+        ("en", "2.05", "two point five", 1),
+        ("es", "la 2.ª", "la segundo", 1),
+        ("nl", "3:30", "half drie", 1),
+        ("ky", "3,5", "үч бүтүн жүздөн беш", 1),
         ("es", "el año", "el ano", 1),
         ("es", "mil quinientos", "1,500", 2),
         ("ne", "दिन", "दान", 1),
@@ -168,7 +218,9 @@ def test_a_number_matches_its_words_and_no_other_number(lang, speller, number, s
     assert reference != transcript
 
 
-AWKWARD = st.lists(st.sampled_from([*"0159.,:'’-$%€& \u00a0ºaé५²", "st", "000", "Mr", "r$", "s", "km"]), max_size=14)
+AWKWARD = st.lists(
+    st.sampled_from([*"0159.,:'’-$%€& \u00a0ºaé५²/½h–", "st", "000", "Mr", "r$", "s", "km", "may", "रु"]), max_size=14
+)
 
 
 @given(st.sampled_from([*LANGUAGES, "zh", "de", "yo"]), st.text() | AWKWARD.map("".join), AWKWARD.map("".join))
@@ -176,6 +228,19 @@ def test_any_text_comes_out_as_plain_words(lang, one, other):
     for text in (normalize(one, lang), *normalize_pair(one, other, lang)):
         assert text == " ".join(text.split())
         assert all(char in "' " or unicodedata.category(char)[0] in "LMN" for char in text)
+
+
+@given(
+    st.sampled_from(LANGUAGES),
+    st.text("aA'’ .é")
+    | st.text(st.characters(max_codepoint=255))
+    | st.text("ΣσÖѳңनि़्e\u0301 .।")
+    | st.text()
+    | AWKWARD.map("".join),
+)
+def test_the_short_cut_for_plain_texts_changes_nothing(lang, text):
+    """An invisible character sends a text through the full rules."""
+    assert normalize(text, lang) == normalize(text + "\u200d", lang)
 
 
 READINGS = {
@@ -188,7 +253,8 @@ READINGS = {
 
 
 @given(
-    st.lists(st.sampled_from(list(READINGS)), min_size=1, max_size=7),
+    st.lists(st.sampled_from(list(READINGS)), min_size=1, max_size=7)
+    | st.permutations(["120", "120", "St", "&", "one", "St"]),
     st.lists(
         st.sampled_from(["one", "a", "hundred", "and", "twenty", "saint", "street", "x"]), min_size=1, max_size=14
     ),

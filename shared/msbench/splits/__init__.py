@@ -44,7 +44,8 @@ def _by_voice(items: Sequence[Item]) -> dict[str, Item]:
 
 
 def _in_the_voice(text: Text, lender: Item) -> Item:
-    kept = {name: value for name, value in lender.extra.items() if name.startswith(OF_THE_VOICE)}
+    still_true = tuple(start for start in OF_THE_VOICE if lender.sim_ref_audio or start != "sim_ref_")
+    kept = {name: value for name, value in lender.extra.items() if name.startswith(still_true)}
     described = {name: str(text.columns[name]) for name in ("category", "subcategory", "difficulty")}
     return replace(
         lender,
