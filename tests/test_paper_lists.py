@@ -1,5 +1,6 @@
 """The papers' benchmarks, laid out as their makers publish them and as people save them again."""
 
+import csv
 import json
 
 import pytest
@@ -72,6 +73,16 @@ def test_zipvoice_paths_count_from_where_its_scripts_run(tmp_path, save):
     moved = load_benchmark(tmp_path / "download/set/test.tsv", "en", tmp_path / "other")
     assert prompts(moved, tmp_path)[1] == "other/download/set/prompts/b.wav"
     assert (moved.items[0].reference("transcript"), moved.published_under) == ("SAY THIS", "zipvoice")
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("content", [F5, ZIPVOICE + 'c\tSaid.\tc.wav\t"All in quotes."\n'], ids=["f5-tts", "zipvoice"])
+def test_a_list_that_went_through_a_spreadsheet(tmp_path, content, quoting):
+    write(tmp_path, {"clean": content, "19/x": ""})
+    with (tmp_path / "saved").open("w", newline="") as file:
+        csv.writer(file, delimiter="\t", quoting=quoting).writerows(line.split("\t") for line in content.splitlines())
+    clean, saved = (load_benchmark(tmp_path / name, "en").items for name in ("clean", "saved"))
+    assert [(i.utt, i.text, i.prompt_text) for i in saved] == [(i.utt, i.text, i.prompt_text) for i in clean]
 
 
 @saved_again

@@ -55,7 +55,7 @@ def assert_same_words(run, rows, theirs, column="hyp_raw"):
 
 
 def assert_close(values, theirs):
-    print(f"largest difference: {max(abs(value - theirs[utt]) for utt, value in values.items()):.1e}")
+    print(f"largest difference: {max(abs(value - theirs[utt]) for utt, value in values.items()):.1e}")  # with -s
     assert values.to_dict() == pytest.approx({utt: theirs[utt] for utt in values.index}, abs=1e-4)
 
 

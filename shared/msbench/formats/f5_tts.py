@@ -17,7 +17,7 @@ _CORPUS_FOLDERS = ("", "test-clean", "LibriSpeech/test-clean")
 
 
 def recognises(lines: list[str]) -> bool:
-    return most_lines(lines, lambda line: re.match(rf"\s*{LIBRISPEECH_ID.pattern} *\t *[\d.,]+ *\t", line))
+    return most_lines(lines, lambda line: re.match(rf"{LIBRISPEECH_ID.pattern}\t[\d.,]+\t", re.sub('[ "]', "", line)))
 
 
 def read(lines: list[str], path: Path) -> Iterator[Record]:

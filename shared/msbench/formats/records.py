@@ -73,13 +73,22 @@ def most_lines(lines: Iterable[str], fits: Callable[[str], object]) -> bool:
 def headerless_rows(
     lines: Sequence[str], separator: str, names: Sequence[str], path: Path
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each line's number and its cells, from below any title. Quotes are part of the text."""
+    """Each line's number and its cells, from below any title."""
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.replace(separator, "").strip()]
     for number, line in dropwhile(lambda row: separator not in row[1].rstrip(f" {separator}"), filled):
         cells = [cell.strip() for cell in line.rstrip(f" {separator}").split(separator)]
         if len(cells) != len(names):
             raise line_error(path, number, f"{len(cells)} fields, where {len(names)} are expected: {', '.join(names)}.")
-        yield number, cells
+        yield number, _unquoted(cells)
+
+
+def _unquoted(cells: list[str]) -> list[str]:
+    """A spreadsheet quotes every cell, or those whose own quotes it doubles. Any other quote is part of the text."""
+    quoted = [re.fullmatch(r'"((?:[^"]|"")*+)"', cell) for cell in cells]
+    return [
+        found[1].replace('""', '"').strip() if found and (all(quoted) or '""' in found[1]) else cell
+        for cell, found in zip(cells, quoted, strict=True)
+    ]
 
 
 def as_path(written: str) -> Path:

@@ -37,7 +37,7 @@ def _published_under(records: Sequence[Record]) -> str | None:
 
 
 def _is_audio(cell: str) -> bool:
-    return cell.strip().lower().endswith(SUFFIXES)
+    return cell.strip(' "').lower().endswith(SUFFIXES)
 
 
 PUBLISHED_UNDER = _published_under
