@@ -26,10 +26,8 @@ from material import DATA, common_voice, librispeech
 CHOSEN_ON = {"common-voice-13/en": ("en-US", 36), "common-voice-6.1/es": ("es-ES", 24)}
 CHECKED_ON = {
     "librispeech": ("en-US", 54),
-    "common-voice-6.1/pt": ("pt-BR", 20),
-    "common-voice-6.1/nl": ("nl-NL", 20),
-    "common-voice-6.1/zh-CN": ("zh-CN", 20),
-    "common-voice-6.1/ky": ("ky", 30),  # no recogniser that can be had here knows it
+    "common-voice-6.1/pt": ("pt-BR", 12),
+    "common-voice-6.1/zh-CN": ("zh-CN", 12),
 }
 
 
@@ -92,7 +90,7 @@ def damaged_rows(corpus, asr, fast=False):
     speech = {item: [prepare(*own.read()) for own in (clip, item.prompt_audio)] for item, clip in clips.items()}
     hearing, deaf = (
         msbench.Evaluator(benchmark, asr=model, encoder="ge2e", mos=None, fast=fast, progress=False, lazy=True)
-        for model in (None if lang == "ky" else asr, None)
+        for model in (asr, None)
     )
     for name, (_, damage) in DAMAGE.items():
         evaluator, outputs = deaf if name in NEED_NO_WORDS else hearing, {}
@@ -111,7 +109,6 @@ def shares(rows):
     table = {}
     for name, flag in cases:
         own = rows[rows["damage"] == name]
-        own = own[own["hyp_norm"].notna()] if flag in ("truncated", "looping", "prompt_leak") else own
         fired = pd.Series([flag in flags for flags in own["flags"]], own["corpus"].str.rpartition("voice-")[2])
         counts = fired.groupby(level=0, sort=False).agg(lambda own: f"{own.sum()}/{len(own)}")
         table[name, flag] = {**counts, "all": f"{fired.mean():.1%}"}

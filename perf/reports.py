@@ -24,7 +24,7 @@ from material import SAMPLE
 from msbench.analysis.systems import systems_of
 from simulated import World
 
-SIZES = [(1, 150), (1, 1500), (10, 1500), (10, 15000)]  # systems and items
+SIZES = [(1, 1500), (10, 150), (10, 1500)]  # systems and items
 
 
 def save_runs(folder: Path, systems: int, items: int) -> None:

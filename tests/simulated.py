@@ -1,9 +1,11 @@
 """Runs of systems whose true scores are known."""
 
+from functools import cached_property
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 
-import msbench
 from material import ENTRIES
 from msbench import Run
 from msbench.languages import get_language
@@ -11,6 +13,9 @@ from msbench.protocols import DEFAULT, Signature
 from msbench.scoring.columns import transcript_columns
 from msbench.scoring.diagnosis import with_diagnosis
 from msbench.scoring.summary import Context, summarise
+from msbench.stats.contrasts import allowing_for_breakage, contrasts, differing, mean
+from msbench.stats.estimates import of_sums
+from msbench.stats.statistics import RATE
 
 WORDS = sorted({word for entry in ENTRIES for word in entry["text"].lower().split() if word.isalpha()})
 
@@ -26,41 +31,56 @@ class World:
         self.error_rate = random.beta(2, 18, speakers)
         self.anchor = random.normal(0.65, 0.08, speakers)
         self.prompt_duration = random.uniform(2.5, 8, speakers)[self.voice]
-        self.utts = pd.Series([f"u{number:05}" for number in range(items)])
-        self.speakers = pd.Series([f"s{number:04}" for number in self.voice])
         named = {"lang": "en-US", "benchmark": "simulated", "asr": "asr@1", "encoder": "encoder@1", "mos": "mos@1"}
         self.signature = Signature("default", **named | {"audio": "16k+trim+peak", "missing": "wrong"} | signature)
 
-    def seeds(self, count, name, wer=0.0, sim=0.0, failures=0.0, spread=0.0):
-        """Runs that are `wer` and `sim` above the usual, on average. Each seed moves both by about `spread`.
+    @cached_property
+    def utts(self):
+        return pd.Series([f"u{number:05}" for number in range(len(self.voice))])
 
-        They hold only what a comparison of WER and SIM reads, to be quick to make.
-        """
+    @cached_property
+    def speakers(self):
+        return pd.Series([f"s{number:04}" for number in self.voice])
+
+    def draws(self, count, wer=0.0, sim=0.0, spread=0.0):
+        """Each seed's word errors and SIMs: `wer` and `sim` above the usual, and moved by about `spread`."""
         random, speakers, items = self.random, len(self.error_rate), len(self.voice)
         error_rate = (self.error_rate * random.gamma(16, 1 / 16, speakers))[self.voice] + wer
         similarity = (self.anchor - 0.1 + random.normal(0, 0.02, speakers))[self.voice] + sim
-        runs = []
-        for _ in range(count):
-            failed = random.random(items) < failures
-            rates = np.clip(error_rate * (1 + 10 * random.normal(0, spread)), 0, 1)
-            errors = np.where(failed, self.words, random.binomial(self.words, rates))
-            sims = np.where(failed, 0, similarity + random.normal(0, spread) + random.normal(0, 0.05, items))
-            columns = {"subs": errors, "dels": 0, "ins": 0, "n_ref_words": self.words, "wer": errors / self.words}
-            rows = pd.DataFrame(
-                {"utt": self.utts, "speaker_id": self.speakers, "failed": failed, "sim": sims} | columns
+        return [
+            (
+                random.binomial(self.words, np.clip(error_rate * (1 + 10 * random.normal(0, spread)), 0, 1)),
+                similarity + random.normal(0, spread) + random.normal(0, 0.05, items),
             )
-            summary = {
-                "name": name,
-                "headline": "wer_corpus",
-                "signature": str(self.signature),
-                "n_failed": failed.sum(),
-            }
-            runs.append(Run(summary | {"wer_corpus": 0, "catastrophic_rate": 0, "sim": 0}, rows))
-        return runs
+            for _ in range(count)
+        ]
 
-    def run(self, name, words=WORDS, **effects):
+    def broken(self, draw, failed):
+        return np.where(failed, self.words, draw[0]), np.where(failed, 0, draw[1])
+
+    def bare_run(self, name, draw):
+        """Only what a comparison of WER and SIM reads."""
+        errors, sims = draw
+        words = {"subs": errors, "dels": 0, "ins": 0, "n_ref_words": self.words, "wer": errors / self.words}
+        rows = pd.DataFrame({"utt": self.utts, "speaker_id": self.speakers, "failed": sims == 0, "sim": sims} | words)
+        summary = {"name": name, "headline": "wer_corpus", "signature": str(self.signature), "n_failed": sum(sims == 0)}
+        return Run(summary | {"wer_corpus": 0, "catastrophic_rate": 0, "sim": 0}, rows)
+
+    def seeds(self, count, name, **effects):
+        return [self.bare_run(name, draw) for draw in self.draws(count, **effects)]
+
+    def estimates(self, draws):
+        """The seeds' WERs and their SIMs, as `compare` would sum them up, but without the time that tables take."""
+        words, items = np.bincount(self.voice, self.words), np.bincount(self.voice).astype(float)
+        return (
+            [of_sums(np.bincount(self.voice, errors), words, RATE, counted=True) for errors, _ in draws],
+            [of_sums(np.bincount(self.voice, sims), items, (-1, 1)) for _, sims in draws],
+        )
+
+    def run(self, name, words=WORDS, failures=0.0, **effects):
         """A whole run, with texts, anchors and a summary."""
-        (bare,) = self.seeds(1, name, **effects)
+        (draw,) = self.draws(1, **effects)
+        bare = self.bare_run(name, self.broken(draw, self.random.random(len(self.voice)) < failures))
         fixed, random, failed = np.random.default_rng(0), self.random, bare.rows["failed"]
         texts = [[words[i] for i in fixed.integers(len(words), size=count)] for count in self.words]
         marks = fixed.choice([".", ".", ".", "?"], len(texts))
@@ -97,14 +117,27 @@ class World:
         return with_diagnosis(Run({"format_version": 1, **summary, "sim_floor_quantiles": floor}, rows))
 
 
+def differences(world, systems):
+    """The interval of each pair, for WER and for SIM."""
+    wers, sims = (list(combinations(own, 2)) for own in zip(*map(world.estimates, systems), strict=True))
+    found = contrasts(wers + sims)
+    return found[: len(wers)], found[len(wers) :]
+
+
+def worst_losses(world, base, new):
+    """What the gate holds against its margins for WER and for SIM."""
+    (base_wer, base_sim), (new_wer, new_sim) = world.estimates(base), world.estimates(new)
+    losses = zip(contrasts([(new_wer, base_wer), (base_sim, new_sim)]), (1, mean(base_sim).value), strict=True)
+    return np.array([allowing_for_breakage(loss, cost / len(world.voice)).hi for loss, cost in losses])
+
+
 def false_alarms(trials, systems, speakers, seeds):
     """How often any two of these equal systems are called different, on WER and on SIM."""
     alarms = np.zeros(2)
     for trial in range(trials):
         world = World(speakers, max(160, 5 * speakers), trial)
-        runs = [world.seeds(seeds, f"s{number}", spread=0.01 * (seeds > 1)) for number in range(systems)]
-        differing = {own.measure for own in msbench.compare(*runs).differences if own.better}
-        alarms += ["wer_corpus" in differing, "sim" in differing]
+        draws = [world.draws(seeds, spread=0.01 * (seeds > 1)) for _ in range(systems)]
+        alarms += [any(differing(found)) for found in differences(world, draws)]
     return alarms / trials
 
 
@@ -113,19 +146,17 @@ def false_passes(trials, speakers, seeds, by_failures=False):
 
     It is a little worse everywhere, or else the same but for outputs that fail: five of them, on average.
     """
-    items, passes = max(160, 5 * speakers), np.zeros(2)
+    items, passes, spread = max(160, 5 * speakers), np.zeros(2), 0.01 * (seeds > 1)
     # A failure turns a WER of 0.1 into 1, and a SIM of 0.55 into 0.
-    margins = (
-        {"wer_corpus": 0.9 * 5 / items, "sim": 0.55 * 5 / items} if by_failures else {"wer_corpus": 0.03, "sim": 0.03}
-    )
+    margins = np.array([0.9, 0.55]) * 5 / items if by_failures else 0.03
     for trial in range(trials):
-        world, spread = World(speakers, items, trial), 0.01 * (seeds > 1)
-        base = world.seeds(seeds, "base", spread=spread)
+        world = World(speakers, items, trial)
+        base = world.draws(seeds, spread=spread)
         if by_failures:
-            new = [failing(run, world.random.random(items) < 5 / items) for run in base]
+            new = [world.broken(draw, world.random.random(items) < 5 / items) for draw in base]
         else:
-            new = world.seeds(seeds, "new", wer=0.03, sim=-0.03, spread=spread)
-        passes += [check.outcome == "pass" for check in msbench.gate(base, new, margins).checks if check.stated]
+            new = world.draws(seeds, wer=0.03, sim=-0.03, spread=spread)
+        passes += worst_losses(world, base, new) <= margins
     return passes / trials
 
 

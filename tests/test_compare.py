@@ -16,8 +16,8 @@ from msbench.languages import get_language
 from msbench.protocols import DEFAULT, Signature
 from msbench.scoring.columns import transcript_columns
 from msbench.scoring.summary import Context, summarise
-from msbench.stats.contrasts import holm, shared_ranks
-from simulated import World, failing, false_alarms, false_passes
+from msbench.stats.contrasts import differing, holm, shared_ranks
+from simulated import World, differences, failing, false_alarms, false_passes, worst_losses
 
 
 @pytest.fixture(scope="module")
@@ -89,14 +89,27 @@ def test_row_order_changes_nothing(runs):
     pd.testing.assert_frame_equal(msbench.compare(shuffled, runs[1]).table, msbench.compare(*runs[:2]).table)
 
 
+@pytest.mark.parametrize(("speakers", "seeds"), [(8, 1), (8, 3), (200, 1), (200, 3)])
+def test_the_simulations_give_what_compare_and_gate_do(speakers, seeds):
+    world = World(speakers, 5 * speakers)
+    draws = [world.draws(seeds, sim=0.02 * place, spread=0.01) for place in range(3)]
+    systems = [[world.bare_run("x", draw) for draw in own] for own in draws]
+    table = msbench.compare(*systems).table
+    wers, sims = differences(world, draws)
+    assert table[["lo", "hi"]].to_numpy() == pytest.approx(np.array([(own.lo, own.hi) for own in wers + sims]))
+    assert table["better"].notna().tolist() == differing(wers) + differing(sims)
+    checks = msbench.gate(*systems[:2], "wer=0.03,sim=0.03").checks
+    assert [check.hi for check in checks[:2]] == pytest.approx(worst_losses(world, *draws[:2]))
+
+
 @pytest.mark.parametrize(("systems", "speakers", "seeds"), [(2, 8, 1), (2, 8, 3), (6, 8, 1)])
 def test_equal_systems_are_seldom_called_different(systems, speakers, seeds):
-    assert false_alarms(150, systems, speakers, seeds).mean() <= 0.07
+    assert false_alarms(400, systems, speakers, seeds).mean() <= 0.07
 
 
 @pytest.mark.parametrize("by_failures", [False, True])
 def test_a_system_worse_by_the_margin_seldom_passes(by_failures):
-    assert false_passes(150, 8, 1, by_failures).max() <= 0.07
+    assert false_passes(400, 8, 1, by_failures).max() <= 0.07
 
 
 def test_the_detectable_difference_is_found_four_times_in_five():

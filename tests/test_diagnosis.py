@@ -1,4 +1,4 @@
-"""Flags, on real clips damaged on purpose. `perf/flags.py` measures them on many more, in six languages."""
+"""Flags, on real clips damaged on purpose. `perf/flags.py` measures them on many more."""
 
 import numpy as np
 import pandas as pd

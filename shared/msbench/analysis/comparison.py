@@ -13,8 +13,7 @@ from msbench.analysis.pairing import Pair, notes_on, pair_up
 from msbench.analysis.systems import Given, System, check_comparable, systems_of, told_apart
 from msbench.errors import InputError
 from msbench.scoring.summary import finite_or_none
-from msbench.stats.contrasts import detectable, holm, p_value, shared_ranks
-from msbench.stats.intervals import ALPHA
+from msbench.stats.contrasts import detectable, differing, holm, p_value, shared_ranks
 
 
 @dataclass(frozen=True)
@@ -98,11 +97,12 @@ def compare_systems(systems: Sequence[System], cluster: str | None = None) -> Co
 def _judged(pairs: Sequence[Pair]) -> Iterator[Difference]:
     """All pairs on one measure."""
     p_values = [p_value(pair.difference) for pair in pairs]
-    for pair, alone, among_all in zip(pairs, p_values, holm(p_values), strict=True):
+    real = differing([pair.difference for pair in pairs])
+    for pair, alone, among_all, differs in zip(pairs, p_values, holm(p_values), real, strict=True):
         found, lower = pair.difference, pair.measure.lower_is_better
         winner, loser = (pair.a, pair.b) if (found.value < 0) == lower else (pair.b, pair.a)
         excludes_zero = found.lo > 0 or found.hi < 0
-        differs, smallest = excludes_zero and among_all < ALPHA, detectable(found, len(pairs))
+        smallest = detectable(found, len(pairs))
         numbers = {
             "a_value": pair.a_value,
             "b_value": pair.b_value,

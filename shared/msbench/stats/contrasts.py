@@ -25,7 +25,9 @@ def mean(seeds: Seeds) -> Estimate:
 
 def contrasts(pairs: Sequence[tuple[Seeds, Seeds]]) -> list[Interval]:
     """A minus B for each pair. All are over the same clusters, and share one resample."""
-    deltas = [difference(mean(a), mean(b)) for a, b in pairs]
+    sides = {id(side): side for pair in pairs for side in pair}
+    means = {key: _resampled_once(mean(side)) for key, side in sides.items()}
+    deltas = [difference(means[id(a)], means[id(b)]) for a, b in pairs]
     found = intervals(dict(enumerate(deltas))).values()
     return [
         with_seeds(own, *([seed.value for seed in side] for side in pair)).within(delta.bounds)
@@ -69,6 +71,12 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [float(value) for value in values]
 
 
+def differing(found: Sequence[Interval]) -> list[bool]:
+    """Which of these differences are real, allowing for them all."""
+    adjusted = holm([p_value(own) for own in found])
+    return [p < ALPHA and not own.lo <= 0 <= own.hi for p, own in zip(adjusted, found, strict=True)]
+
+
 def detectable(found: Interval, tests: int = 1) -> float:
     """The true difference that is found with probability `POWER`, when this is one of so many tests."""
     quantiles = special.stdtrit(found.degrees, [1 - ALPHA / 2 / tests, POWER])
@@ -93,6 +101,18 @@ def shared_ranks(order: Sequence[str], beats: Callable[[str, str], bool]) -> dic
             rank = place + 1
         ranks[name] = rank
     return ranks
+
+
+def _resampled_once(estimate: Estimate) -> Estimate:
+    """A system is in many pairs, and each asks for its value in the same replicates."""
+    last: list[Floats] = []
+
+    def resampled(counts: Floats) -> Floats:
+        if not last or last[0] is not counts:
+            last[:] = counts, estimate.resampled(counts)
+        return last[1]
+
+    return replace(estimate, resampled=resampled)
 
 
 def _average(*values: Floats) -> Floats:

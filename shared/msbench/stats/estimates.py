@@ -59,7 +59,7 @@ def of_sums(above: Floats, below: Floats, bounds: Bounds, counted: bool = False,
     return Estimate(
         value=float(_divide(totals)),
         left_out=_divide(totals - sums),
-        resampled=lambda counts: _divide(counts @ sums - surplus),
+        resampled=lambda counts: divide(counts @ above - surplus[0], counts @ below - surplus[1]),
         sizes=below,
         bounds=bounds,
         informative=int(min((rates > bounds[0]).sum(), (rates < bounds[1]).sum())),
