@@ -6,7 +6,6 @@ Usage: python perf/splits.py hard|long WORK [RECOGNISER...]
 import re
 import sys
 from collections import Counter
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,7 +14,6 @@ import pandas as pd
 import soundfile
 
 import msbench
-from msbench.formats import load_benchmark
 from msbench.normalize import normalize
 from msbench.splits import texts_of
 from msbench.stats import wer_corpus
@@ -88,31 +86,14 @@ def hard(work, recognisers):
     for asr in recognisers:
         options = {"split": "hard", "asr": asr, "encoder": None, "mos": None, "progress": False}
         rows = {name: msbench.score(work / name, SAMPLE_LIST, **options).rows for name in ("right", "wrong")}
-        for name, own in rows.items():
+        for own in rows.values():
             own["fault"] = own["utt"].map(lambda utt: wrong[utt][0])
-            own.to_parquet(work / f"{name}-{asr.rpartition('/')[2]}.parquet")
         for by in ("category", "fault"):
             table = {name: own.groupby(by, sort=False).apply(wer_corpus) for name, own in rows.items()}
             worse = (rows["wrong"]["wer"] > rows["right"]["wer"]).groupby(rows["right"][by], sort=False)
             print(asr, pd.DataFrame({"items": worse.size(), **table, "worse": worse.sum()}).round(3), sep="\n")
-        print("all", {name: round(wer_corpus(own), 3) for name, own in rows.items()}, flush=True)
-        if asr.startswith("whisper"):
-            unspelt(work, asr, [utt for utt, (how, _) in wrong.items() if how == "digit by digit"])
-
-
-def unspelt(work, asr, utts):
-    """What Whisper would hide: the clips read digit by digit, with digits allowed."""
-    benchmark = load_benchmark(SAMPLE_LIST, split="hard")
-    items = [replace(item, readings=()) for item in benchmark.items if item.utt in utts]
-    evaluator = msbench.Evaluator(
-        replace(benchmark, items=items, split=None), asr=asr, encoder=None, mos=None, progress=False
-    )
-    for name in ("right", "wrong"):
-        evaluator.add_files({utt: work / name / f"{utt}.wav" for utt in utts})
-        summary = evaluator.compute().summary
-        print(
-            f"digits allowed, {name}: WER {summary['wer_corpus']:.3f}, exact {summary['exact_match']:.2f}", flush=True
-        )
+        for name, own in rows.items():
+            print(f"{name}: WER {wer_corpus(own):.3f}, {(own['wer'] == 0).sum()} exact", flush=True)
 
 
 def long(work, recognisers):

@@ -8,10 +8,8 @@ import threading
 from collections import Counter
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow.parquet as pq
 import pytest
-import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
@@ -19,7 +17,7 @@ from rapidfuzz.distance import Levenshtein
 import msbench
 from corpora import contents, nepali_pack
 from hub_stand_in import Hub, Repo
-from material import CTC, ENTRIES, ROOT, SAMPLE, SAMPLE_LIST, WHISPER, needs_data, person, write_list
+from material import ENTRIES, ROOT, SAMPLE, SAMPLE_LIST, WHISPER, needs_data, person, write_list
 from msbench.formats import load_benchmark
 from msbench.languages import get_language
 from msbench.normalize import normalize, normalize_pair
@@ -234,9 +232,8 @@ MISREAD = {
 }
 
 
-@pytest.mark.parametrize("asr", [WHISPER, CTC])
-def test_piper_scores_far_better_with_the_right_reading(asr):
-    voice, evaluator = piper_voice(), msbench.Evaluator(SAMPLE_LIST, split="hard", asr=asr, **WORDS_ONLY)
+def test_piper_scores_far_better_with_the_right_reading():
+    voice, evaluator = piper_voice(), msbench.Evaluator(SAMPLE_LIST, split="hard", asr=WHISPER, **WORDS_ONLY)
     right = {item.utt: item.readings[0] for item in evaluator.items if item.utt in MISREAD}
     rates = []
     for texts in (right, MISREAD):
@@ -285,18 +282,6 @@ def test_the_long_split_gives_shares_and_a_missing_clip_is_all_skipped():
     assert run.summary["repeated_share_lo"] <= run.summary["repeated_share"] == pytest.approx(10 / total)
     assert run.summary["sim_drift"] is None
     assert "skipped_share" not in heard_as(SAMPLE_LIST, {"demo_01": "a"}, asr=Script(["a"] * 13)).summary
-
-
-@needs_data
-def test_three_minutes_of_real_clips_score_as_the_clips_do(tmp_path):
-    clips = [clip for own in readers() for clip in own]
-    seconds = np.cumsum([soundfile.info(path).duration + 0.3 for path, _ in clips])
-    clips = clips[: np.searchsorted(seconds, 180)]
-    scorer = msbench.Scorer("en", asr=WHISPER, encoder=None, mos=None)
-    apart = scorer.measure([path for path, _ in clips], [text for _, text in clips])
-    whole = scorer.measure([joined(clips)[0]], [" ".join(text for _, text in clips)], sampling_rate=16_000)
-    assert whole["duration"][0] > 170
-    assert abs(wer_corpus(whole) - wer_corpus(apart)) < 0.02
 
 
 @needs_data

@@ -16,6 +16,7 @@ __all__ = ["Readings", "has_abbreviation", "has_signs", "read_aloud"]
 
 _FIXED_SPACES = "\u00a0\u2009\u202f"
 _VULGAR = "¼½¾⅓⅔"
+_DATE = re.compile(r"\d{1,4}([-/])\d\d?\1\d{1,4}|\d\d?\.\d\d?\.\d{4}")  # 2.10.14 is rather a version
 _NEVER = "(?!)"
 
 Match = regex.Match[str]
@@ -90,8 +91,8 @@ def _pattern(language: Language) -> regex.Pattern[str]:
 def _words(text: str, language: Language, before_number: bool = False) -> Iterator[Readings]:
     words = strip_punctuation(text).split()
     label = words.pop() if before_number and words and words[-1] in language.before_numbers else None
-    # The pattern has one group, so every second piece is an abbreviation.
     plain = " ".join(words)
+    # The pattern has one group, so every second piece is an abbreviation.
     pieces = _abbreviations(language).split(plain) if has_abbreviation(words, language) else [plain]
     for place, piece in enumerate(pieces):
         if piece := piece.strip():
@@ -135,7 +136,7 @@ def _number(match: Match, language: Language) -> list[Readings]:
         readings += _with_unit((" ".join(numbers.whole(run, language)[0] for run in runs),), match, language)
     if readings:
         return [distinct(readings)]
-    parts: list[Readings] = []
+    parts: list[Readings] = []  # a version, a score or the like: number by number
     for run, mark in re.findall(r"(\d+)(\D*)", written):
         parts += [
             numbers.whole(run, language),
@@ -150,7 +151,7 @@ def _not_a_quantity(written: str, runs: Sequence[str], match: Match, language: L
     named = dates.clock(written, language)
     if named or len(runs) == 1:
         return amounts.fill(unit.get("time", ()), named) if unit else named
-    if len(runs) == 3 and re.fullmatch(r"\d{1,4}([-./])\d\d?\1\d{1,4}", written):
+    if _DATE.fullmatch(written):
         named = dates.date(runs, language)
     elif re.fullmatch(r"\d/\d", written):
         named = tuple(language.fractions.get("/".join(str(int(run)) for run in runs), ()))
