@@ -29,7 +29,7 @@ Clips = list[tuple[Path, str]]
 
 PEOPLE = {"en": "common-voice-recent/en", **{lang: f"common-voice-6.1/{lang}" for lang in ("es", "nl", "pt")}}
 VOICES = ("en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx", "en/en_US/john/medium/en_US-john-medium.onnx")
-CLIPS = {"base": 32, "small": 16}  # of each kind of speech
+CLIPS = {"base": 24, "small": 8}  # of each kind of speech
 
 
 def whisper(clips: int | None) -> None:
