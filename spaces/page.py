@@ -44,8 +44,8 @@ def build_page(benches: Benches, storage: Storage) -> gradio.Blocks:
         with gradio.Tabs():
             with gradio.Tab("Try a clip"):
                 try_clip.add(frame)
-            with gradio.Tab("Browse") as browsing:
-                browse.add(frame, browsing)
+            with gradio.Tab("Browse"):
+                browse.add(frame)
             with gradio.Tab("Score a system"):
                 scored = score.add(frame)
             with gradio.Tab("Compare"):

@@ -212,6 +212,7 @@ def test_browsing(page, run):
     assert {name for name in archive.namelist() if name.endswith(".wav")} == {own["prompt_audio"] for own in entries}
 
     choose(page, "Split", "hard")
+    page.locator("#items").get_by_text("_hard_").last.click()
     shows(page, "#item", "Said as:")
     shows(page, "#models", "spelt")
 

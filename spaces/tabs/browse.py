@@ -12,18 +12,21 @@ from msbench_space.tabs.frame import Frame, chosen_limit, open_choice, panel, re
 from msbench_space.views import view
 
 _MOST_ROWS, _MOST_CHARS = 2000, 100
+_WAITING = "Click an item to hear its prompt and a person reading it, with what they score."
 _SUBSET = "Texts and prompts to synthesise"
 
 
-def add(frame: Frame, tab: gradio.Tab) -> None:
+def add(frame: Frame) -> None:
     jobs, benches = frame.jobs, frame.jobs.benches
+    counted, rows = _listing(frame.first, "", [])
     with gradio.Row():
         with gradio.Column(min_width=320):
             with gradio.Row():
                 search = gradio.Textbox(label="Search", placeholder="Words or an id", min_width=140)
                 filters = _filter_choice(frame.first)
-            count = panel(elem_id="count")
+            count = panel(counted, elem_id="count")
             table = gradio.Dataframe(
+                rows,
                 headers=["item", "text"],
                 datatype="str",
                 type="array",
@@ -40,41 +43,25 @@ def add(frame: Frame, tab: gradio.Tab) -> None:
                 download = gradio.DownloadButton("Download the zip", variant="primary", visible=False)
             status = panel()
         with gradio.Column(min_width=320):
-            detail = panel(elem_id="item")
-
-    def describe(bench: Bench, utt: str, request: gradio.Request) -> Iterator[dict[Any, Any]]:
-        """The anchors may take a moment, and a player would start again when they come, so it waits for them."""
-        item = bench.item(utt)
-        yield {detail: view("item", item, browsing.traits(item), None)}
-        clips = {"prompt": item.prompt_audio, "human": item.gt_audio, "second": item.second_clip}
-        files = {name: jobs.lend(clip, name, request.session_hash) for name, clip in clips.items()}
-        yield {detail: view("item", item, browsing.traits(item), files, jobs.people(bench, utt))}
+            detail = panel(view("hint", _WAITING), elem_id="item")
 
     def find(words: str, chosen: list[str], lang: str, split: str) -> dict[Any, Any]:
-        bench = benches.get(lang, split)
-        found = browsing.matching(bench.items.values(), words or "", [str(own) for own in chosen or []])
-        shown = f", the first {_MOST_ROWS:,} shown" * (len(found) > _MOST_ROWS)
-        return {
-            count: view("aside", f"{len(found):,} of {len(bench.items):,} items{shown}. Click one to hear it."),
-            table: [
-                [item.utt, item.text[:_MOST_CHARS] + "…" * (len(item.text) > _MOST_CHARS)]
-                for item in found[:_MOST_ROWS]
-            ],
-        }
+        listed = _listing(benches.get(lang, split), words or "", [str(own) for own in chosen or []])
+        return dict(zip((count, table), listed, strict=True))
 
-    def open_tab(words: str, chosen: list[str], lang: str, split: str, request: gradio.Request) -> Iterator[Any]:
-        yield (found := find(words, chosen, lang, split))
-        if found[table]:
-            yield from describe(benches.get(lang, split), found[table][0][0], request)
-
-    def switch(lang: str, split: str, request: gradio.Request) -> Iterator[dict[Any, Any]]:
+    def switch(lang: str, split: str) -> dict[Any, Any]:
         bench = benches.get(lang, split)
         fresh = {search: "", filters: _filter_choice(bench), subset: subset_choice(bench, _SUBSET)}
-        yield fresh | unprepared() | find("", [], lang, split)
-        yield from describe(bench, next(iter(bench.items)), request)
+        return {detail: view("hint", _WAITING), **fresh, **unprepared(), **find("", [], lang, split)}
 
-    def pick(lang: str, split: str, clicked: gradio.SelectData, request: gradio.Request) -> Iterator[dict[Any, Any]]:
-        yield from describe(benches.get(lang, split), str((clicked.row_value or [""])[0]), request)
+    def pick(lang: str, split: str, clicked: gradio.SelectData, request: gradio.Request) -> Iterator[str]:
+        """The anchors may take a moment, and a player would start again when they come, so it waits for them."""
+        bench = benches.get(lang, split)
+        item = bench.item(str((clicked.row_value or [""])[0]))
+        yield view("item", item, browsing.traits(item), None)
+        clips = {"prompt": item.prompt_audio, "human": item.gt_audio, "second": item.second_clip}
+        files = {name: jobs.lend(clip, name, request.session_hash) for name, clip in clips.items()}
+        yield view("item", item, browsing.traits(item), files, jobs.people(bench, item.utt))
 
     def export(limit: object, lang: str, split: str, request: gradio.Request) -> Iterator[dict[Any, Any]]:
         yield {status: view("aside", "Packing…")}
@@ -89,7 +76,6 @@ def add(frame: Frame, tab: gradio.Tab) -> None:
         return {status: "", prepare: gradio.Button(visible=True), download: gradio.DownloadButton(visible=False)}
 
     query, exporting = [search, filters, *frame.choice], [status, prepare, download]
-    frame.on([tab.select], open_tab, query, [detail, count, table])
     frame.on([search.input, filters.input], find, query, [count, table])
     frame.on(frame.switched, switch, frame.choice, [detail, count, table, search, filters, subset, *exporting])
     frame.on([table.select], pick, frame.choice, [detail])
@@ -100,3 +86,11 @@ def add(frame: Frame, tab: gradio.Tab) -> None:
 
 def _filter_choice(bench: Bench) -> gradio.Dropdown:
     return open_choice(browsing.filters(bench.items.values()), "Filters", value=[], multiselect=True, min_width=140)
+
+
+def _listing(bench: Bench, words: str, chosen: list[str]) -> tuple[str, list[list[str]]]:
+    """How many items match, and the table's rows."""
+    found = browsing.matching(bench.items.values(), words, chosen)
+    shown = f", the first {_MOST_ROWS:,} shown" * (len(found) > _MOST_ROWS)
+    rows = [[item.utt, item.text[:_MOST_CHARS] + "…" * (len(item.text) > _MOST_CHARS)] for item in found[:_MOST_ROWS]]
+    return view("aside", f"{len(found):,} of {len(bench.items):,} items{shown}"), rows

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import gradio
+from gradio.blocks import Block
 
 from msbench import InputError, MsbenchError
 from msbench_space.api import CLIPS
@@ -52,7 +53,9 @@ class Frame:
         @wraps(handler)
         def explained(*arguments: Any) -> Iterator[Any]:
             try:
-                yield from handler(*arguments) if isgeneratorfunction(handler) else [handler(*arguments)]
+                yield from map(
+                    _as_updates, handler(*arguments) if isgeneratorfunction(handler) else [handler(*arguments)]
+                )
             except MsbenchError as error:
                 yield {outputs[0]: view("notice", str(error))}
             except Exception:
@@ -65,6 +68,13 @@ class Frame:
 
     def uploads(self, paths: Sequence[str] | None, request: gradio.Request) -> list[Path]:
         return self.jobs.storage.claim(paths or [], str(request.session_hash))
+
+
+def _as_updates(answer: Any) -> Any:
+    """The browser patches each answer into the next in place, which would spoil a bare file or table that it shows."""
+    if not isinstance(answer, dict):
+        return answer
+    return {key: own if isinstance(own, Block) else gradio.update(value=own) for key, own in answer.items()}
 
 
 def panel(content: str = "", **options: Any) -> gradio.HTML:

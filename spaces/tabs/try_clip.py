@@ -49,6 +49,11 @@ def add(frame: Frame) -> None:
         voice = jobs.lend(own.prompt_audio, "prompt", request.session_hash)
         return {result: view("hint", _WAITING), text: own.text, prompt: voice}
 
+    def choose(entry: str, lang: str, split: str, request: gradio.Request) -> Iterator[dict[Any, Any]]:
+        yield fill(entry, lang, split, request)
+        if utt := _utt(bench := benches.get(lang, split), entry):
+            jobs.people(bench, utt)  # while the visitor looks for the clip
+
     def show_example(label: str, lang: str, split: str, request: gradio.Request) -> Iterator[dict[Any, Any]]:
         example = clip_examples(benches.get(lang, split))[label]
         filled = fill(example.item.utt, lang, split, request)
@@ -64,7 +69,7 @@ def add(frame: Frame) -> None:
 
     inputs = [synthesis, text, prompt, item, *frame.choice]
     frame.on([button.click, text.submit], score, inputs, [result])
-    frame.on([item.input], fill, [item, *frame.choice], [result, text, prompt])
+    frame.on([item.input], choose, [item, *frame.choice], [result, text, prompt])
     for own in examples.values():  # a button's value is its label
         outputs = [result, item, text, prompt, synthesis]
         frame.on([own.click], show_example, [own, *frame.choice], outputs)
