@@ -49,6 +49,8 @@ def with_seeds(found: Interval, *sides: Sequence[float]) -> Interval:
     variance = sum(part for part, _ in parts)
     # Satterthwaite's degrees of freedom for a sum of variances.
     degrees = 1 / sum((part / variance) ** 2 / own for part, own in parts) if variance else found.degrees
+    # A few seeds that agree by luck would raise them, just when the variance is too small.
+    degrees = min(degrees, sum(len(side) - 1 for side in repeated))
     value, error = found.value, math.sqrt(variance)
     reach = float(special.stdtrit(degrees, 1 - ALPHA / 2)) * error
     lo, hi = min(value - reach, found.lo), max(value + reach, found.hi)
