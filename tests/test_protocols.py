@@ -98,7 +98,7 @@ def test_the_nepali_pack_takes_its_protocol_and_gives_an_entry(tmp_path, cli):
     evaluator.add_files({"000": PIPER / "demo_01.ogg", "001": evaluator.items[1].gt_audio})
     run = evaluator.compute()
     assert re.fullmatch(
-        r"protocol=nepali\|.*track=clean.*audio=16k\|text=nepali.1\|missing=wrong", run.summary["signature"]
+        r"protocol=nepali\|.*track=clean.*audio=16k\|text=nepali.2\|missing=wrong", run.summary["signature"]
     )
     assert list(run.rows["trimmed_s"][:2]) == [0, 0]
     assert cli("leaderboard", "write", run.save(tmp_path / "run"), "--out", tmp_path / "mine.json").returncode == 0
