@@ -48,7 +48,7 @@ def pair_up(systems: Sequence[System], measures: Sequence[Measure], cluster: str
                 raise InputError(f"{a.name} and {b.name} have no item in common with a {measure.label}.")
             by_items[shared.tobytes()].append((measure, a, b))
             asked.append((measure, a, b))
-    found = {}
+    found: dict[tuple[Measure, System, System], Pair] = {}
     for items, wanted in by_items.items():
         involved = dict.fromkeys(run for _, a, b in wanted for run in (*a.runs, *b.runs))
         tables = {run: run.rows.take(places[run][np.frombuffer(items, bool)]) for run in involved}
