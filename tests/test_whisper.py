@@ -185,3 +185,16 @@ def test_fast_without_whisper_is_noted_and_not_signed():
     run = msbench.score(PIPER, SAMPLE_LIST, asr=None, encoder="ge2e", mos=None, fast=True, limit=2)
     assert "fast" not in run.summary["signature"]
     assert "--fast changed nothing: only Whisper has a fast path." in run.summary["notes"]
+
+
+def test_a_loop_that_spelling_forces_is_not_charged_to_the_clip(english_only):
+    """The random model never stops, and so writes more words than anyone could say."""
+    penalty = {"repetition_penalty": 1.5}
+
+    def heard(**decoding):
+        protocol = replace(msbench.protocols.DEFAULT, decoding=msbench.protocols.Decoding(**decoding))
+        scorer = msbench.Scorer("en", protocol=protocol, asr=f"whisper:{english_only}", encoder=None, mos=None)
+        return scorer.measure([person()], [""])["hyp_raw"][0]
+
+    assert heard(spelt=True) == heard(spelt=True, **penalty)
+    assert heard() != heard(**penalty)

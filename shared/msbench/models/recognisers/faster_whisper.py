@@ -60,7 +60,7 @@ class FasterWhisper:
         silence, encode = self._model.feature_extractor(padded)[:, frames:], self._model.encode
 
         def encode_refilled(window: Samples) -> Any:
-            filled = len(np.trim_zeros(window.any(axis=0), "b"))
+            filled = np.flatnonzero(window.any(axis=0)).max(initial=-1) + 1
             return encode(np.hstack([window[:, :filled], silence[:, : window.shape[1] - filled]]))
 
         with patch.object(self._model, "encode", encode_refilled):

@@ -1,11 +1,13 @@
 """Whisper, any transformers checkpoint: greedy, language forced, no timestamps."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import regex
 from transformers import AutoConfig, WhisperForConditionalGeneration, WhisperProcessor
 from transformers.models.whisper.tokenization_whisper import LANGUAGES
 
+from msbench.audio import RATE
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
 from msbench.models.devices import gains_from_batches
@@ -18,6 +20,8 @@ from msbench.models.weights import Checkpoint
 _DEFAULT_CHECKPOINT = "openai/whisper-large-v3"
 _MAX_NEW_TOKENS = 200
 _MULTILINGUAL_VOCABULARY = 51_865  # the English-only models have one token fewer
+_MOST_WORDS_A_SECOND = 8  # twice as many as fast speech has
+_UNSTICKING = 1.5
 # Digits, currency and other signs. U+FFFD is what a part of a letter's bytes decodes to, and must stay.
 _UNSPOKEN = regex.compile(r"[[\p{N}\p{S}%‰&@#/\\]--\ufffd]", regex.VERSION1)
 
@@ -63,10 +67,18 @@ class Whisper:
         )
 
     def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
+        texts = self._decode(clips, drafts, self._rules)
+        # Denied the symbol that it wants, Whisper can repeat one word to the end. That is our doing, not the clip's.
+        for index, clip in enumerate(clips if self._decoding.spelt else []):
+            if len(texts[index].split()) > _MOST_WORDS_A_SECOND * (1 + len(clip) / RATE):
+                (texts[index],) = self._decode([clip], [""], replace(self._rules, repetition_penalty=_UNSTICKING))
+        return texts
+
+    def _decode(self, clips: Sequence[Samples], drafts: Sequence[str], rules: Rules) -> list[str]:
         encoder, features = self._network.model.encoder, self._processor.feature_extractor
         bundles = [clips] if gains_from_batches(self._device) else [[clip] for clip in clips]
         heard = [encode(encoder, features, bundle, self._decoding.fast) for bundle in bundles]
-        rows = decode_greedily(CachedDecoder(self._network, heard), list(map(self._tokenise, drafts)), self._rules)
+        rows = decode_greedily(CachedDecoder(self._network, heard), list(map(self._tokenise, drafts)), rules)
         texts = self._processor.batch_decode(rows, skip_special_tokens=True, clean_up_tokenization_spaces=False)
         return [text.strip() for text in texts]
 

@@ -59,10 +59,8 @@ class CachedDecoder:
             attention, normed = layer.self_attn, layer.self_attn_layer_norm(state)
             past[:, row, position] = torch.stack([attention.k_proj(normed), attention.v_proj(normed)])
             queries = _on_grid(attention.q_proj(normed), place, step, grid.shape)
-            by_head = (
-                own.unflatten(2, (self._n_heads, -1)).transpose(1, 2) for own in (queries, *past[:, active, :length])
-            )
-            mixed = scaled_dot_product_attention(*by_head, attn_mask=visible)
+            keys, values = map(self._by_head, past[:, active, :length])
+            mixed = scaled_dot_product_attention(self._by_head(queries), keys, values, attn_mask=visible)
             state += attention.out_proj(mixed[place, :, step].flatten(1))
             state += self._listen(layer.encoder_attn, layer.encoder_attn_layer_norm(state), bundles)
             state += feed_forward(layer, state)
@@ -87,6 +85,9 @@ class CachedDecoder:
         queries = torch.einsum("the,hec->thc", queries, keys)
         gathered = torch.cat([bundle.attend(queries) for bundle in bundles])
         return attention.out_proj(torch.einsum("thc,hec->the", gathered, values).flatten(1) + attention.v_proj.bias)
+
+    def _by_head(self, states: torch.Tensor) -> torch.Tensor:
+        return states.view(*states.shape[:2], self._n_heads, -1).transpose(1, 2)
 
     def _tensor(self, values: list[Any]) -> torch.Tensor:
         return torch.tensor(values, device=self.device)
