@@ -1,12 +1,11 @@
 """Time the Space with its default models, and watch its memory.
 
-Usage: python perf/space.py [clip] [page] [sizes] [memory]
+Usage: python perf/space.py [clip] [page] [memory]
 
 Needs the `dev` extra, and Chromium for `page`.
 """
 
 import os
-import shutil
 import statistics
 import sys
 import tempfile
@@ -23,7 +22,7 @@ from gradio_client import handle_file
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from browser import chromium, visit
-from material import ENTRIES, PIPER, SAMPLE, write_list
+from material import ENTRIES, PIPER, SAMPLE
 from space_server import Server, serving
 
 SPACE = ("-m", "msbench", "space")
@@ -85,32 +84,6 @@ def page(home: Path) -> None:
         show("Piper, in the page", map(answer, ENTRIES))
 
 
-def sizes(home: Path) -> None:
-    """The sample's items over and over, so the human recordings are measured only once."""
-    fields = ("prompt_audio", "gt_audio", "sim_ref_audio")
-    for repeats in (1, 10):
-        (folder := home / str(repeats) / "clips").mkdir(parents=True)
-        entries = []
-        for number, entry in enumerate(ENTRIES * repeats):
-            shutil.copyfile(synthesis(entry), folder / f"{number}.ogg")
-            entries.append(entry | {"utt": str(number)} | {field: SAMPLE / entry[field] for field in fields})
-        archive = handle_file(shutil.make_archive(str(folder), "zip", folder))
-        benchmark = write_list(folder.parent / "items.jsonl", entries)
-        with serving(folder.parent, *SPACE, "--benchmark", benchmark) as server, closing(server.client()) as client:
-            for entry in entries[: len(ENTRIES)]:
-                client.predict(entry["utt"], api_name="/item")
-            start = time.perf_counter()
-            run = handle_file(client.predict([archive], api_name="/score_system")["run"])
-            scoring = time.perf_counter() - start
-            comparing = seconds(client.predict, [run, run], api_name="/compare")
-            exporting = seconds(client.predict, api_name="/export")
-            print(
-                f"{len(entries)} items: score {scoring:.1f} s, compare {comparing:.2f} s, export {exporting:.2f} s, "
-                f"{megabytes(server)} MB",
-                flush=True,
-            )
-
-
 def memory(home: Path) -> None:
     """Each request is a new visitor, with a clip and a prompt that the server has not seen."""
     with serving(home, *SPACE) as server, ThreadPoolExecutor(VISITORS) as pool:
@@ -134,7 +107,7 @@ def memory(home: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (clip, page, sizes, memory)}
+    parts = {part.__name__: part for part in (clip, page, memory)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["MSBENCH_CACHE"] = f"{scratch}/cache"
