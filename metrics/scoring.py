@@ -55,9 +55,8 @@ class ScoringMetric(RowMetric[Example[Detail]], ABC):
         wanted = (*self._settings(options).values(), options["device"])
         if self._loaded is None or self._loaded[0] != wanted:
             self._loaded = None  # free the last model before the next loads
-            scorer = Scorer(
-                **dict.fromkeys(["asr", "encoder", "mos"]) | self._settings(options), device=options["device"]
-            )
+            settings: Options = {"asr": None, "encoder": None, "mos": None, **self._settings(options)}
+            scorer = Scorer(**settings, device=options["device"])
             self._loaded = (wanted, scorer)
         return self._loaded[1]
 
