@@ -263,7 +263,7 @@ def test_same_speaker_targets_from_a_corpus_without_speakers(own_targets_pack):
         assert own["text"] != own["prompt_text"]
         assert 4 <= own["prompt_dur"] <= 12
         assert own["gt_same_speaker"]
-        assert "sim_ref_audio" not in own
+        assert own["sim_ref_audio"] is None  # the column is there for the hard and long splits
         assert own["anchor_sim_ge2e"] > 0.75
     assert "model-labelled" in (own_targets_pack / "README.md").read_text(encoding="utf-8")
     assert validate(own_targets_pack) == []

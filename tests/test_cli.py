@@ -45,7 +45,7 @@ def test_json_on_a_meta_lst(cli, tmp_path):
     summary = json.loads(done.stdout)
     assert (summary["n"], summary["interval_method"]) == (8, "jackknife t over items")
     assert summary["sim_norm"] < 0.4
-    assert "seed-tts-eval" in summary["notes"][0]
+    assert "--protocol seed-tts" in summary["notes"][0]
     assert not (tmp_path / "c").exists()
 
 

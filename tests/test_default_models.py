@@ -64,7 +64,7 @@ def test_the_defaults_are_fetched_and_the_mirror_is_not_trusted(folder, tmp_path
 def test_a_failed_download_names_the_alternatives(tmp_path, monkeypatch):
     monkeypatch.setenv("TORCH_HOME", str(tmp_path))
     monkeypatch.setattr("msbench.models.mos.utmos._URL", (tmp_path / "gone.pt").as_uri())
-    with pytest.raises(msbench.ModelError, match=r"UTMOS cannot be downloaded.*dnsmos, or none"):
+    with pytest.raises(msbench.ModelError, match=r"UTMOS cannot be downloaded.*dnsmos, dnsmos_p808, or none"):
         msbench.Scorer("en", asr=None, encoder=None)
 
 

@@ -281,6 +281,7 @@ def test_the_long_split_gives_shares_and_a_missing_clip_is_all_skipped():
     assert run.summary["skipped_share"] == pytest.approx((total - len(words) + 10) / total)
     assert run.summary["repeated_share_lo"] <= run.summary["repeated_share"] == pytest.approx(10 / total)
     assert run.summary["sim_drift"] is None
+    assert "|decoding=window_seconds:15|" in run.summary["signature"]
     assert "skipped_share" not in heard_as(SAMPLE_LIST, {"demo_01": "a"}, asr=Script(["a"] * 13)).summary
 
 

@@ -111,6 +111,8 @@ class Benchmark:
     def protocol(self, chosen: str | Protocol | None = None) -> Protocol:
         """Where it matters how digits were said, the recogniser must not write digits."""
         protocol = get_protocol(chosen or self.default_protocol).for_language(get_language(self.lang))
+        if self.has_passages and not protocol.decoding.window_seconds:
+            protocol = replace(protocol, decoding=replace(protocol.decoding, window_seconds=protocol.passage_window))
         if self.split == "hard" or any(item.readings and any(map(str.isdigit, item.text)) for item in self.items):
             return replace(protocol, decoding=replace(protocol.decoding, spelt=True))
         return protocol

@@ -73,6 +73,7 @@ class Protocol:
     reported_sim: Literal["sim", "sim_gt"] = "sim"
     percentile: bool = False  # use the percentile bootstrap however few the speakers are
     decoding: Decoding = Decoding()
+    passage_window: int | None = None  # seconds, for a benchmark of long texts: in fuller windows Whisper drops phrases
     conversion: Conversion = Conversion()
     reference: str = "text"  # the column that transcripts are held against, for the items that have it
     only_for: str | None = None  # the one language that it can score
@@ -96,7 +97,15 @@ class Protocol:
 
 
 DEFAULT = Protocol(
-    name="default", trim=True, peak=True, asr=None, encoder="wavlm_ft", mos="utmos", missing="wrong", headline=None
+    name="default",
+    trim=True,
+    peak=True,
+    asr=None,
+    encoder="wavlm_ft",
+    mos="utmos",
+    missing="wrong",
+    headline=None,
+    passage_window=15,
 )
 MSBENCH_V2 = replace(
     DEFAULT,
@@ -106,6 +115,7 @@ MSBENCH_V2 = replace(
     headline="wer_corpus",
     text_rules="msbench-v2",
     percentile=True,
+    passage_window=None,
 )
 NEPALI = Protocol(
     name="nepali",

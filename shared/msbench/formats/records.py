@@ -45,11 +45,11 @@ def line_error(path: Path, line: int, problem: str) -> InputError:
     return InputError(f"{path}, line {line}: {problem}")
 
 
-def read_lines(path: Path) -> list[str]:
+def read_lines(path: Path, what: str = "the benchmark") -> list[str]:
     try:
         return split_lines(path.read_bytes(), path)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise InputError(f"Cannot read {what} {path}: {error.strerror}.") from None
 
 
 def split_lines(data: bytes, path: Path) -> list[str]:

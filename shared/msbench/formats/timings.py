@@ -46,7 +46,7 @@ def read_timings(path: Path, benchmark: Benchmark) -> dict[str, Timing]:
 
 
 def _records(path: Path) -> Iterator[Record]:
-    lines, header = read_lines(path), table.Header(("utt",), _column_name)
+    lines, header = read_lines(path, "the timings"), table.Header(("utt",), _column_name)
     if jsonl.recognises(lines):
         return jsonl.read(lines, path, _column_name)
     for name in Timing._fields:
