@@ -22,7 +22,6 @@ if __name__ == "__main__":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or NumPy's threads fight torch's in the peers
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    os.environ.setdefault("KINETO_LOG_LEVEL", "5")
     sys.path.append(str(Path(__file__).parents[1] / "tests"))
     print(import_module("timing").HEADER)
     for job in arguments.jobs or HOMES:

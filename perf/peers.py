@@ -86,8 +86,9 @@ def faster_whisper_int8(checkpoint: str, folder: Path) -> Transcribe:
     return transcribe
 
 
-def resemblyzer() -> Any:
+def resemblyzer() -> Callable[[Path], np.ndarray]:
     sys.modules["webrtcvad"] = types.ModuleType("webrtcvad")  # unused here, and cannot be imported
-    from resemblyzer import VoiceEncoder
+    from resemblyzer import VoiceEncoder, normalize_volume
 
-    return VoiceEncoder("cpu", verbose=False)
+    encoder = VoiceEncoder("cpu", verbose=False)
+    return lambda path: encoder.embed_utterance(normalize_volume(prepare(path), -30).astype(np.float32))

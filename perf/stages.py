@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -47,15 +48,17 @@ def job(clips: int | None) -> None:
             return evaluator.compute().summary
 
         generate([entries[0]["output"]], "en", 1)
-        encoder.embed_utterance(peers.prepare(entries[0]["output"]))
+        encoder(entries[0]["output"])
         theirs, own = timed(partial(_plain_script, pd.DataFrame(entries), generate, encoder)), timed(ours)
     agreement = ", ".join(f"{key} {value:.3f} / {own.result[key]:.3f}" for key, value in theirs.result.items())
     report(f"the whole job, {len(entries)} items, `--fast`", {"a plain script": theirs}, own, 3, agreement)
 
 
-def _plain_script(items: pd.DataFrame, generate: peers.Generate, encoder: object) -> dict[str, float]:
+def _plain_script(
+    items: pd.DataFrame, generate: peers.Generate, encoder: Callable[[Path], np.ndarray]
+) -> dict[str, float]:
     def embed(column: str) -> np.ndarray:
-        known = {path: encoder.embed_utterance(peers.prepare(path)) for path in set(items[column])}
+        known = {path: encoder(path) for path in set(items[column])}
         return np.stack([known[path] for path in items[column]])
 
     clean = partial(msbench.normalize.normalize, lang="en")
@@ -117,7 +120,7 @@ def ge2e(clips: int | None) -> None:
         peers.resemblyzer(),
         msbench.Scorer("en", **NO_MODELS | {"encoder": "ge2e"}),
     )
-    theirs = timed(lambda: np.stack([encoder.embed_utterance(peers.prepare(path)) for path in paths]), 2)
+    theirs = timed(lambda: np.stack([encoder(path) for path in paths]), 2)
     ours = timed(partial(scorer.measure, paths, [""] * len(paths), paths[:1] * len(paths)), 2)
     moved = (ours.result["sim"] - theirs.result @ theirs.result[0]).abs().max()
     report(f"GE2E, {len(paths)} clips", {"Resemblyzer": theirs}, ours, 2, f"within {moved:.0e}")
