@@ -43,7 +43,7 @@ def score(folder, benchmark, recordings):
         if recording:
             samples = soxr.resample(soundfile.read(recording["gt_audio"])[0], 16000, 24000)
             soundfile.write(folder / f"{entry['utt']}.wav", samples.clip(-1, 1), 24000)
-    return msbench.score(folder, benchmark=path, asr=WHISPER, encoder="ge2e", mos=None).summary
+    return msbench.score(folder, benchmark=path, asr=WHISPER, encoder="ge2e", mos=None, fast=True).summary
 
 
 def test_real_recordings_score_at_the_anchor(tmp_path, benchmark):
