@@ -109,7 +109,7 @@ class Benchmark:
         return all(len(item.text) >= _PASSAGE_CHARS for item in self.items)
 
     def protocol(self, chosen: str | Protocol | None = None) -> Protocol:
-        """Where it matters how digits were said, the recogniser must not write digits."""
+        """As these texts need it: passages get short windows, and digits that have readings must be heard spelt."""
         protocol = get_protocol(chosen or self.default_protocol).for_language(get_language(self.lang))
         if self.has_passages and not protocol.decoding.window_seconds:
             protocol = replace(protocol, decoding=replace(protocol.decoding, window_seconds=protocol.passage_window))
