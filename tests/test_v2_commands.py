@@ -97,6 +97,13 @@ def test_measuring_and_reporting(command, tmp_path):
     assert command("msbench-validate") == 0
 
 
+def test_a_seed_changes_nothing_else(command, tmp_path):
+    assert command(f"msbench-wer --lang en-US --asr {WHISPER} --limit 2 --seed 1") == 0
+    rows, summary = result(tmp_path, "wer_en-US_gt_whisper_tiny")
+    assert list(rows["dels"]) == [row["anchor_dels"] for row in rows_of(tmp_path / "tts-bench-v1")[:2]]
+    assert "|decoding=seed:1|" in summary["signature"]
+
+
 def test_validate_holds_the_new_version_against_the_old(command, tmp_path, capsys):
     new = shutil.copytree(tmp_path / "tts-bench-v1", tmp_path / "tts-bench-v2")
     assert command("msbench-validate --langs en-US") == 0

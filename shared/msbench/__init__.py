@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from msbench.scoring.scorer import Scorer
     from msbench.verification import verify
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Evaluator",
     "InputError",

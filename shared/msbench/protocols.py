@@ -10,7 +10,7 @@ from msbench.errors import InputError
 from msbench.languages import Language
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Decoding:
     """How a recogniser is run, where that is not the usual way."""
 

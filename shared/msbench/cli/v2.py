@@ -30,7 +30,7 @@ def wer() -> None:
     from msbench.v2.measuring import label
 
     window = int(given.chunk_length_s) if given.chunk_length_s else None
-    decoding = Decoding(given.repetition_penalty, window, given.seed)
+    decoding = Decoding(repetition_penalty=given.repetition_penalty, window_seconds=window, seed=given.seed)
     hosted = {name: value for name in ("workers", "timeout") if (value := getattr(given, name)) is not None}
     job, file = _job(given, "wer", given.audio, label(given.asr), given.tag)
     _finish(job.error_rates(given.asr, decoding, hosted, not given.no_ci), file, started)
