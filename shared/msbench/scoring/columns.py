@@ -9,22 +9,22 @@ from msbench.error_rates import character_errors, word_errors
 from msbench.languages import Language
 from msbench.normalize import normalize_pair, tokens
 from msbench.protocols import Protocol
-from msbench.scoring.heard import Heard
+from msbench.scoring.heard import SIGNS, Heard
 from msbench.similarity import Embedding, Floor, cosine, measure_floor
 from msbench.stats.intervals import SEED
 from msbench.stats.statistics import divide
 
 Columns = dict[str, Any]
 
-_OF_A_CLIP = ("duration", "trimmed_s", "speech_s", "clipped", "recurrence")
-_COUNTS = ("subs", "dels", "ins", "n_ref_words", "cer_err", "n_ref_chars")
+COUNTS = ("subs", "dels", "ins", "n_ref_words", "cer_err", "n_ref_chars")
+OF_A_CLIP = ("duration", "trimmed_s", "speech_s", *SIGNS)
 
 
 def clip_columns(heard: Sequence[Heard]) -> Columns:
     return {
         "failed": [clip.failure is not None for clip in heard],
         "flags": [clip.flags for clip in heard],
-        **{name: [getattr(clip, name) for clip in heard] for name in _OF_A_CLIP},
+        **{name: [getattr(clip, name) for clip in heard] for name in OF_A_CLIP},
     }
 
 
@@ -51,13 +51,13 @@ def transcript_columns(
     for text, transcript in zip(texts, transcripts, strict=True):
         if transcript is None:
             pairs.append((None, None))
-            counts.append((np.nan,) * len(_COUNTS))
+            counts.append((np.nan,) * len(COUNTS))
             continue
         ref, hyp = normalize_pair(text, transcript, language.code, protocol.text_rules)
         words = tokens(ref, language)
         pairs.append((ref, hyp))
         counts.append((*word_errors(words, tokens(hyp, language)), len(words), character_errors(ref, hyp), len(ref)))
-    table = dict(zip(_COUNTS, np.array(counts).reshape(-1, len(_COUNTS)).T, strict=True))
+    table = dict(zip(COUNTS, np.array(counts).reshape(-1, len(COUNTS)).T, strict=True))
     return {
         "hyp_raw": transcripts,
         "ref_norm": [ref for ref, _ in pairs],

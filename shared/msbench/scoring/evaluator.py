@@ -6,29 +6,24 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import pandas as pd
-
 from msbench.audio import Clip
 from msbench.audio.clips import as_clip, unpadded
 from msbench.errors import InputError, some_of
 from msbench.formats import StrPath, load_benchmark
-from msbench.formats.cross_lingual import cross_lingual_notes
 from msbench.formats.timings import Timing
 from msbench.items import Benchmark
-from msbench.languages import get_language
-from msbench.models import Kind, ModelSpec, as_list, labels
+from msbench.models import ModelSpec, as_list
 from msbench.progress import track as with_progress
-from msbench.protocols import Protocol, Signature
+from msbench.protocols import Protocol
 from msbench.scoring.anchors import Anchors, measure_anchors
+from msbench.scoring.assembly import Assembly
 from msbench.scoring.diagnosis import with_diagnosis
 from msbench.scoring.heard import Heard
-from msbench.scoring.opinions import with_opinions
-from msbench.scoring.passages import passage_columns
-from msbench.scoring.readings import unspelt_notes
+from msbench.scoring.panel import Panel
 from msbench.scoring.references import check_recordings
-from msbench.scoring.run import FORMAT_VERSION, Run
-from msbench.scoring.scorer import DEFAULT, Scorer, check_lengths, choose_model, output_tasks
-from msbench.scoring.summary import Context, checked_cluster, summarise
+from msbench.scoring.run import Run
+from msbench.scoring.scorer import DEFAULT, check_lengths, output_tasks
+from msbench.scoring.summary import checked_cluster
 from msbench.scoring.timings import with_timings
 from msbench.team import Team
 
@@ -79,46 +74,30 @@ class Evaluator:
                 prompt_lang=prompt_lang,
                 prompt_benchmark=prompt_benchmark,
             )
-        self._benchmark = benchmark
-        self._team = Team.find(distributed, process_group)
-        self._chosen = self._benchmark.subset(limit)
-        self.items = self._team.share(self._chosen, even)
-        self._by_utt = {item.utt: item for item in self._chosen}
-        self._name, self._cluster, self._cache = name, checked_cluster(cluster), cache
-        self._fast = fast
+        self._name, self._cache, self._team = name, cache, Team.find(distributed, process_group)
         self._progress = progress and self._team.rank == 0
-        check_recordings(self._benchmark, self._chosen, self._progress, cache)
-        self._has_prompts = any(item.prompt_audio for item in self._chosen)
-        self._protocol = benchmark.protocol(protocol)
-        own = (self._protocol.asr is None and benchmark.recogniser) or DEFAULT
-        self._uses_packs_recogniser = own != DEFAULT and DEFAULT in as_list(asr)[:1]
-        specs: dict[Kind, dict[str, ModelSpec]] = {
-            "asr": self._by_label("asr", [own if spec == DEFAULT else spec for spec in as_list(asr)]),
-            "encoder": self._by_label("encoder", as_list(encoder) if self._has_prompts else []),
-        }
+        assembly = Assembly(benchmark, benchmark.subset(limit), checked_cluster(cluster))
+        check_recordings(benchmark, assembly.items, self._progress, cache)
 
-        def scorer(**models: Any) -> Scorer:
-            chosen = dict.fromkeys(["asr", "encoder", "mos"]) | models
-            return Scorer(
-                self._benchmark.lang,
-                protocol=self._protocol,
-                fast=fast,
-                device=device,
-                cache=cache,
-                lazy=lazy,
-                **chosen,
-            )
-
-        self.scorer = scorer(mos=mos, **{kind: next(iter(named.values()), None) for kind, named in specs.items()})
-        self._labels = {kind: list(named) for kind, named in specs.items() if len(named) > 1}
-        self._others = {
-            (kind, label): scorer(**{kind: specs[kind][label]})
-            for kind, named in self._labels.items()
-            for label in named[1:]
-        }
-        self._waiting: dict[str, Clip] = {}
-        self._heard: dict[str, tuple[Heard, ...]] = {}  # an answer from each scorer
-        self._timings: dict[str, Timing] = {}
+        protocol, recognisers, notes = benchmark.protocol(protocol), as_list(asr), []
+        if protocol.asr is None and benchmark.recogniser:
+            if DEFAULT in recognisers[:1]:
+                notes.append(f"The recogniser is the pack's own, {benchmark.recogniser}.")
+            recognisers = [benchmark.recogniser if spec == DEFAULT else spec for spec in recognisers]
+        self._panel = Panel(
+            benchmark.lang,
+            protocol,
+            {"asr": recognisers, "encoder": encoder if assembly.has_prompts else None, "mos": [mos]},
+            fast=fast,
+            device=device,
+            cache=cache,
+            lazy=lazy,
+        )
+        self.scorer = self._panel.first
+        if fast and not any(scorer.protocol.decoding.fast for scorer in self._panel.scorers):
+            notes.append("--fast changed nothing: only Whisper has a fast path.")
+        self._take(replace(assembly, model_notes=notes), even)
+        self.reset()
 
     def add(
         self,
@@ -162,30 +141,21 @@ class Evaluator:
         everyones = self._gather()
         if not everyones:
             raise InputError("No output has been added since the last compute(). Call add() for each item first.")
-        scorers = self._scorers
+        assembly, scorers = self._assembly, self._panel.scorers
         missing = (Heard(failure="missing"),) * len(scorers)
-        heard = zip(*(everyones.get(item.utt, missing) for item in self._chosen), strict=True)
-        run, *further = (
-            self._run(*each, name or self._name) for each in zip(scorers, heard, self._anchors, strict=True)
-        )
-        if further:
-            runs = dict(zip(self._others, further, strict=True))
-            opinions = {
-                kind: {label: runs.get((kind, label), run) for label in own} for kind, own in self._labels.items()
-            }
-            run = with_opinions(run, opinions, self._cluster, self._protocol.percentile)
+        heard = zip(*(everyones.get(item.utt, missing) for item in assembly.items), strict=True)
+        runs = [assembly.run(*each, name or self._name) for each in zip(scorers, heard, self._anchors, strict=True)]
         timings = {utt: own for part in reversed(self._team.gather(lambda: self._timings)) for utt, own in part.items()}
-        run = with_diagnosis(with_timings(run, timings, self._cluster))
-        extra = pd.DataFrame([item.extra for item in self._chosen])
-        if any(item.prompt_lang for item in self._chosen):
-            extra["prompt_lang"] = [item.prompt_lang or item.lang for item in self._chosen]
-        rows = run.rows.join(extra.rename(columns=lambda name: f"list_{name}" if name in run.rows else name))
+        run = with_timings(self._panel.merge(runs, assembly.cluster), timings, assembly.cluster)
+        run = assembly.with_list_columns(with_diagnosis(run))
         self.reset()
-        return Run(run.summary, rows)
+        return run
 
     def reset(self) -> None:
         """Forget the outputs of this round."""
-        self._waiting, self._heard, self._timings = {}, {}, {}
+        self._waiting: dict[str, Clip] = {}
+        self._heard: dict[str, tuple[Heard, ...]] = {}  # an answer from each scorer
+        self._timings: dict[str, Timing] = {}
 
     def fork(self, limit: int | None = None) -> "Evaluator":
         """One with a round of its own, which shares the models and what they know of the benchmark's recordings.
@@ -195,28 +165,27 @@ class Evaluator:
         other = copy(self)
         other._cache = False
         other.reset()
-        if limit is not None and limit < len(self._chosen):
-            other._chosen = self._benchmark.subset(limit)
-            other.items = self._team.share(other._chosen)
-            other._by_utt = {item.utt: item for item in other._chosen}
+        if limit is not None and limit < len(self._assembly.items):
+            other._take(replace(self._assembly, items=self._assembly.benchmark.subset(limit)))
             vars(other).pop("_anchors", None)
         return other
 
     def release(self) -> None:
         """Give the models' memory back until the next round, which loads them again. The anchors are kept."""
-        for scorer in self._scorers:
+        for scorer in self._panel.scorers:
             scorer.release()
 
-    @property
-    def _scorers(self) -> list[Scorer]:
-        return [self.scorer, *self._others.values()]
+    def _take(self, assembly: Assembly, even: bool = False) -> None:
+        self._assembly: Assembly = assembly
+        self._by_utt = {item.utt: item for item in assembly.items}
+        self.items = self._team.share(assembly.items, even)
 
     def _gather(self) -> dict[str, tuple[Heard, ...]]:
         """What all ranks have heard. Of an item that several have, the lowest rank's counts."""
 
         def own() -> tuple[str, dict[str, tuple[Heard, ...]]]:
             self._hear_waiting()
-            signatures = (replace(self._signature(scorer), precision=None) for scorer in self._scorers)
+            signatures = (replace(self._assembly.signature(own), precision=None) for own in self._panel.scorers)
             return " ".join(map(str, signatures)), self._heard
 
         signatures, parts = zip(*self._team.gather(own), strict=True)
@@ -226,41 +195,14 @@ class Evaluator:
             )
         return {utt: heard for part in reversed(parts) for utt, heard in part.items()}
 
-    def _signature(self, scorer: Scorer) -> Signature:
-        return replace(scorer.signature, **self._benchmark.signature_fields(self._by_utt))
-
     @cached_property
     def _anchors(self) -> list[Anchors]:
-        scorers = self._scorers
-        return [
-            measure_anchors(scorer, self._benchmark, self._chosen, self._progress, self._team) for scorer in scorers
-        ]
-
-    def _by_label(self, kind: Kind, specs: Sequence[ModelSpec]) -> dict[str, ModelSpec]:
-        language = get_language(self._benchmark.lang)
-        chosen = [(choice, spec) for spec in specs if (choice := choose_model(kind, spec, language, self._protocol))]
-        return dict(zip(labels([choice for choice, _ in chosen]), (spec for _, spec in chosen), strict=True))
+        benchmark, items = self._assembly.benchmark, self._assembly.items
+        return [measure_anchors(own, benchmark, items, self._progress, self._team) for own in self._panel.scorers]
 
     def _hear(self, outputs: Iterable[Clip], utts: Iterable[str], cache: bool = False) -> Iterator[tuple[Heard, ...]]:
-        tasks = output_tasks(outputs, (self._by_utt[utt] for utt in utts), self._benchmark.has_passages)
-        return self.scorer.listener.hear_with([scorer.listener for scorer in self._others.values()], tasks, cache)
-
-    def _run(self, scorer: Scorer, heard: Sequence[Heard], anchors: Anchors, name: str | None) -> Run:
-        rows = scorer.rows(self._chosen, heard).assign(**anchors.columns)
-        if passages := self._benchmark.has_passages:
-            rows = rows.assign(**passage_columns(scorer, self._chosen, heard, rows))
-        context = Context(
-            name=name,
-            signature=self._signature(scorer),
-            headline=self._protocol.headline_for(scorer.language),
-            groups=("wer", "sim", "mos", "skipped_words", "sim_drift") if passages else ("wer", "sim", "mos"),
-            cluster=self._cluster,
-            percentile=self._protocol.percentile,
-            floor_p95=anchors.floor.p95 if anchors.floor else None,
-            notes=[*self._notes(), *unspelt_notes(rows, self._protocol)],
-        )
-        spread = {"sim_floor_quantiles": anchors.floor.quantiles if anchors.floor else []}
-        return Run({"format_version": FORMAT_VERSION, **summarise(rows, context), **spread}, rows)
+        items = (self._by_utt[utt] for utt in utts)
+        return self._panel.hear(output_tasks(outputs, items, self._assembly.benchmark.has_passages), cache)
 
     def _is_new(self, utt: str) -> bool:
         """Among several ranks a repeat is a sampler's padding. Alone, it is a mistake."""
@@ -275,24 +217,3 @@ class Evaluator:
         heard = self._hear(self._waiting.values(), self._waiting)
         self._heard.update(list(zip(self._waiting, heard, strict=True)))
         self._waiting = {}
-
-    def _notes(self) -> Iterator[str]:
-        yield from self._benchmark.notes
-        yield from cross_lingual_notes(self._chosen)
-        if (theirs := self._benchmark.published_under) not in (None, self._protocol.name):
-            yield f"This benchmark's published numbers are those of --protocol {theirs}."
-        if self._uses_packs_recogniser:
-            yield f"The recogniser is the pack's own, {self._benchmark.recogniser}."
-        listener = self.scorer.listener
-        if unlabelled := sum(item.speaker_id is None for item in self._chosen):
-            which = "The items have" if unlabelled == len(self._chosen) else f"{unlabelled} items have"
-            stand_in = "distinct prompt" if self._has_prompts else "item"
-            yield f"{which} no speaker label, so each {stand_in} counts as a speaker."
-        if self._fast and not any(scorer.protocol.decoding.fast for scorer in self._scorers):
-            yield "--fast changed nothing: only Whisper has a fast path."
-        if not listener.asr:
-            yield "No WER or CER: no recogniser was chosen."
-        if not listener.encoder:
-            yield f"No SIM: {'no encoder was chosen' if self._has_prompts else 'the benchmark has no prompts'}."
-        if not listener.mos:
-            yield "No MOS: no predictor was chosen."

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from msbench.audio import Clip
 from msbench.similarity import Embedding
 
+# The fields of `Heard` that take no model.
+FACTS = ("has_speech", "duration", "trimmed_s", "speech_s")
+SIGNS = ("clipped", "recurrence")
+
 
 @dataclass(frozen=True)
 class Task:
@@ -14,6 +18,7 @@ class Task:
     embed: bool = False
     rate: bool = False
     windows: bool = False  # also embed each stretch of the speech
+    signs: bool = False  # also look for the signs of damage that flags need
 
     @property
     def content(self) -> str:

@@ -12,12 +12,13 @@ from msbench.audio import RATE, ClipError
 from msbench.audio.clipping import clipped_share
 from msbench.audio.preparation import WINDOW_SECONDS, Prepared, prepare_samples, windows
 from msbench.audio.recurrence import recurrence
+from msbench.audio.samples import Samples
 from msbench.languages import Language
 from msbench.models import Choice
 from msbench.models.holding import Held, load_all
 from msbench.protocols import Protocol
-from msbench.scoring.heard import Heard, Task
-from msbench.scoring.memo import FACTS, Fields, Memo
+from msbench.scoring.heard import FACTS, SIGNS, Heard, Task
+from msbench.scoring.memo import Fields, Memo
 from msbench.scoring.versions import heard_by
 from msbench.threads import map_ahead, one_ahead
 
@@ -80,8 +81,7 @@ class Listener:
             if cache:  # of the bytes as they are now, so that a file which is being replaced is not filed wrongly
                 task = replace(task, clip=task.clip.snapshot())
                 known = [listener._memo.recall(task) for listener in listeners]
-                pairs = zip(listeners, known, strict=True)
-                if all(fields.keys() >= {*FACTS, *listener._memo.wanted(task)} for listener, fields in pairs):
+                if all(own._memo.answers(task, fields) for own, fields in zip(listeners, known, strict=True)):
                     return _Entry(task, known)
             samples, rate = task.clip.read()
             audio = prepare_samples(samples, rate, raw and self._protocol.trim, raw and self._protocol.peak)
@@ -90,7 +90,7 @@ class Listener:
         except ClipError as error:
             return _Entry(task, [{"failure": error.reason}] * len(listeners))
         versions = {name: version for kind, version in own.items() for name in _FIELDS[kind]}
-        return _Entry(task, known, audio, _facts(audio, clipped_share(samples)), versions)
+        return _Entry(task, known, audio, _facts(audio) | (_signs(audio, samples) if task.signs else {}), versions)
 
     def _batches(self, entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:
         batch: list[_Entry] = []
@@ -146,8 +146,12 @@ class Listener:
         return self.mos.run(self.mos.predict, [audio.whole for audio, _ in clips])
 
 
-def _facts(audio: Prepared, clipped: float) -> Fields:
+def _facts(audio: Prepared) -> Fields:
     whole, trimmed = len(audio.whole), len(audio.trimmed)
     speech = sum(last - first for first, last in audio.speech)
     seconds = (whole / RATE, (whole - trimmed) / RATE, speech / RATE)
-    return dict(zip(FACTS, (bool(audio.speech), *seconds, clipped, recurrence(audio.trimmed)), strict=True))
+    return dict(zip(FACTS, (bool(audio.speech), *seconds), strict=True))
+
+
+def _signs(audio: Prepared, as_given: Samples) -> Fields:
+    return dict(zip(SIGNS, (clipped_share(as_given), recurrence(audio.trimmed)), strict=True))

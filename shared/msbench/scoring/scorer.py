@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
@@ -22,6 +22,7 @@ from msbench.scoring.readings import counted_texts
 from msbench.scoring.references import References
 
 DEFAULT = "default"
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _RECENT_PROMPTS = 4096
 
@@ -61,6 +62,12 @@ class Scorer:
         )
         self.references = References(self.listener, cache)
         self._recent_prompts = References(self.listener, cache)
+
+    @classmethod
+    def of(cls, choices: Iterable[Choice], lang: str, **options: Any) -> "Scorer":
+        """With these models, at most one of a kind, and no others."""
+        models: dict[str, Any] = dict.fromkeys(KINDS) | {choice.kind: choice for choice in choices}
+        return cls(lang, **models, **options)
 
     @property
     def signature(self) -> Signature:
@@ -141,10 +148,12 @@ class Scorer:
 def output_tasks(outputs: Iterable[Clip], items: Iterable[Item], windows: bool = False) -> Iterator[Task]:
     for clip, item in zip(outputs, items, strict=True):
         draft, embed = (*item.readings, item.text)[0], bool(item.prompt_audio or item.own_recording)
-        yield Task(clip, draft, embed=embed, rate=True, windows=windows and embed)
+        yield Task(clip, draft, embed=embed, rate=True, windows=windows and embed, signs=True)
 
 
-def choose_model(kind: Kind, spec: ModelSpec, language: Language, protocol: Protocol) -> Choice | None:
+def choose_model(kind: Kind, spec: ModelSpec | Choice, language: Language, protocol: Protocol) -> Choice | None:
+    if isinstance(spec, Choice):
+        return spec
     if spec == DEFAULT:
         spec = (protocol.asr or own_recogniser(language)) if kind == "asr" else getattr(protocol, kind)
     return Choice.parse(kind, spec)

@@ -28,7 +28,7 @@ from msbench.splits import SPLITS
 from msbench.stats import Ratio, cluster_bootstrap, macro
 from msbench.v2.workspace import RESULTS
 
-_OURS_ALONE = "^(speaker_id|flags|duration|trimmed_s|speech_s|clipped|recurrence|prompt_.*)$"
+_OURS_ALONE = f"^(speaker_id|flags|{'|'.join(columns.OF_A_CLIP)}|prompt_.*)$"
 _SHARED = (
     "speaker_id",
     "speaker_gender",
@@ -87,12 +87,11 @@ class Job:
         scorer = Scorer(self._benchmark.lang, protocol=protocol, asr=asr, encoder=None, mos=None, hosted=hosted)
         every = self._scored(scorer)
         rows = self._with_description(every[every["hyp_raw"].notna()], ("gt_speaker_id", "n_words"))
-        counts = ["subs", "dels", "ins", "cer_err", "n_ref_words", "n_ref_chars"]
-        rows = rows.astype(dict.fromkeys(counts, int)).assign(
+        rows = rows.astype(dict.fromkeys(columns.COUNTS, int)).assign(
             missing=False, asr=label(asr), lang=self.lang, audio=audio
         )
         cluster = "gt_speaker_id" if audio == "gt" and "gt_speaker_id" in rows else "speaker_id"
-        sums = {name: int(rows[name].sum()) for name in counts if name != "cer_err"}
+        sums = {name: int(rows[name].sum()) for name in columns.COUNTS if name != "cer_err"}
         model = str(scorer.signature.asr).partition(":")[2].partition("@")[0]
         summary = {
             **{key: finite_or_none(STATISTICS[key](rows)) for key in (*_WITH_INTERVALS, "exact_match")},
