@@ -134,6 +134,10 @@ class Clip:
         return ClipError(reason, str(self.path or "the audio"))
 
 
+def names_audio(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES)
+
+
 def as_clip(audio: Any, sampling_rate: int | None = None) -> Clip:
     """A clip from a path, a `datasets` audio value, or an array or tensor with its rate. Samples are copied."""
     if isinstance(audio, Clip):

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import TypedDict
 
 from msbench.errors import InputError
 from msbench.formats import hub
@@ -16,8 +17,18 @@ from msbench.splits import SPLITS, borrow_voices
 StrPath = str | os.PathLike[str]
 
 
+class Selection(TypedDict, total=False):
+    """The options of `load_benchmark` that choose the items, for those who hand them on."""
+
+    split: str
+    track: str | None
+    prompt_lang: str | None
+    prompt_benchmark: StrPath | None
+    audio_root: StrPath | None
+
+
 def load_benchmark(
-    source: StrPath | None,
+    source: StrPath | Benchmark | None,
     lang: str | None = None,
     audio_root: StrPath | None = None,
     *,
@@ -31,22 +42,21 @@ def load_benchmark(
 
     With `prompt_lang` or `prompt_benchmark`, the texts get the voices of that language or benchmark.
     """
-    texts = _load(source, lang, audio_root, split=split, track=None if prompt_benchmark else track, cache=cache)
-    if prompt_benchmark:
-        return paired(texts, _load(prompt_benchmark, prompt_lang, track=track, cache=cache))
-    if prompt_lang:
-        return with_prompts_in(prompt_lang, texts, lambda own: _load(source, own, audio_root, track=track, cache=cache))
-    return texts
+    if isinstance(source, Benchmark):
+        return source
+    try:
+        texts = _load(source, lang, audio_root, split, None if prompt_benchmark else track, cache)
+        if prompt_benchmark:
+            return paired(texts, _load(prompt_benchmark, prompt_lang, None, "main", track, cache))
+        if prompt_lang:
+            return with_prompts_in(prompt_lang, texts, lambda own: _load(source, own, audio_root, "main", track, cache))
+        return texts
+    except OSError as error:  # such as a folder that may not be searched
+        raise InputError(f"Cannot read the benchmark {source}: {error.strerror}.") from error
 
 
 def _load(
-    source: StrPath | None,
-    lang: str | None = None,
-    audio_root: StrPath | None = None,
-    *,
-    split: str = "main",
-    track: str | None = None,
-    cache: bool = True,
+    source: StrPath | None, lang: str | None, audio_root: StrPath | None, split: str, track: str | None, cache: bool
 ) -> Benchmark:
     if track not in (None, "raw", "clean"):
         raise InputError(f"Unknown track {track!r}. Choose raw or clean.")
@@ -58,7 +68,7 @@ def _load(
         path = Path(name).expanduser()
     tables = item_tables(path)
     if split in SPLITS and not (tables and split in tables[choose_config(tables, lang, path)]):
-        lender = _load(path, lang, audio_root, track=track, cache=cache)
+        lender = _load(path, lang, audio_root, "main", track, cache)
         return replace(borrow_voices(lender, split), source=str(name))
     if tables:
         return replace(read_pack(path, lang, split, track, cache), source=str(name))

@@ -6,11 +6,9 @@ from dataclasses import replace
 from itertools import cycle
 
 from msbench.errors import InputError, some_of
-from msbench.formats.records import closest_code
 from msbench.items import Benchmark, Item
-from msbench.languages import get_language
-
-_OF_THE_VOICE = ("speaker_", "prompt_", "sim_ref_")  # how the names of such extra columns begin
+from msbench.languages import closest_code, get_language
+from msbench.splits import OF_THE_VOICE
 
 
 def with_prompts_in(prompt_lang: str, texts: Benchmark, load: Callable[[str], Benchmark]) -> Benchmark:
@@ -52,7 +50,7 @@ def paired(texts: Benchmark, voices: Benchmark) -> Benchmark:
 
 
 def _pair(text: Item, voice: Item) -> Item:
-    extra = {name: value for name, value in text.extra.items() if not name.startswith(_OF_THE_VOICE)}
+    extra = {name: value for name, value in text.extra.items() if not name.startswith(OF_THE_VOICE)}
     return replace(
         text,
         utt=f"{voice.lang}_{text.utt}",
@@ -64,7 +62,7 @@ def _pair(text: Item, voice: Item) -> Item:
         sim_ref_audio=voice.second_clip,
         gt_speaker_id=text.gt_speaker_id or (text.voice if text.gt_audio else None),
         gt_same_speaker=False,
-        extra=extra | {name: value for name, value in voice.extra.items() if name.startswith(_OF_THE_VOICE)},
+        extra=extra | {name: value for name, value in voice.extra.items() if name.startswith(OF_THE_VOICE)},
     )
 
 

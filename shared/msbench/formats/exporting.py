@@ -6,19 +6,20 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Unpack
 
 import soundfile
 
 from msbench.audio import Clip
 from msbench.errors import InputError, some_of
-from msbench.formats import StrPath, load_benchmark
-from msbench.formats.seed_tts import FOLDERS
+from msbench.formats import Selection, StrPath, load_benchmark, pack_layout
+from msbench.formats.layouts import seed_tts
 from msbench.items import Benchmark, Item
 from msbench.progress import track as with_progress
 
 logger = logging.getLogger("msbench")
 
-_LISTS = {"jsonl": "items.jsonl", "seed-tts": "meta.lst"}
+_LISTS = {"jsonl": pack_layout.LIST, "seed-tts": seed_tts.LIST}
 
 
 def export(
@@ -27,53 +28,36 @@ def export(
     lang: str | None = None,
     *,
     format: str = "jsonl",
-    split: str = "main",
-    track: str | None = None,
-    prompt_lang: str | None = None,
-    prompt_benchmark: StrPath | None = None,
     limit: int | None = None,
     full_rate: bool = False,
-    audio_root: StrPath | None = None,
     progress: bool = True,
+    **selection: Unpack[Selection],
 ) -> Path:
     """Write the list and its clips into `out`, and return the list's path. No file with other content is replaced."""
     if format not in _LISTS:
         raise InputError(f"Unknown format {format!r}. Choose from: {', '.join(_LISTS)}.")
     folder = Path(out).expanduser()
-    if not isinstance(benchmark, Benchmark):
-        benchmark = load_benchmark(
-            benchmark,
-            lang,
-            audio_root,
-            split=split,
-            track=track,
-            prompt_lang=prompt_lang,
-            prompt_benchmark=prompt_benchmark,
-        )
-    items = benchmark.subset(limit)
+    items = load_benchmark(benchmark, lang, **selection).subset(limit)
     if full_rate and not all(item.prompt_audio_orig for item in items if item.prompt_audio):
         raise InputError("This benchmark or track stores no full-rate prompts apart. Leave --full-rate out.")
-    if len({_path(item, "prompt_audio") for item in items}) < len(items):
-        raise InputError(
-            "Two ids differ only by .wav or by their slashes, so their clips would be one file. Rename one."
-        )
     lines = _seed_tts_lines(items) if format == "seed-tts" else _json_lines(items)
-    # The list comes last, so that an export that was cut off has none.
-    files: dict[str, Clip | bytes] = {name: clip for item in items for name, clip in _clips(item, full_rate).items()}
-    files[_LISTS[format]] = "".join(f"{line}\n" for line in lines).encode()
+    listing = "".join(f"{line}\n" for line in lines).encode()
+    clips = [pair for item in items for pair in _clips(item, full_rate).items()]
+    files: list[tuple[str, Clip | bytes]] = [*clips, (_LISTS[format], listing)]
     try:
-        taken = [name for name in files if (folder / name).exists()]
-        if differing := [name for name in taken if (folder / name).read_bytes() != _content(files[name])]:
+        taken = ((folder / name, source) for name, source in files if (folder / name).exists())
+        if differing := [file.relative_to(folder) for file, source in taken if file.read_bytes() != _content(source)]:
             raise InputError(f"{folder} holds other files named {some_of(differing, 3)}. Choose another --out.")
-        for name, content in with_progress(files.items(), len(files), "Exporting", progress):
-            _write(folder / name, _content(content))
+        for name, clip in with_progress(clips, len(clips), "Exporting", progress):
+            _write(folder / name, _content(clip))
+        _write(folder / _LISTS[format], listing)  # last, so that an export that was cut off has no list
     except OSError as error:
         raise InputError(f"Cannot export to {folder}: {error.strerror}.") from error
     return folder / _LISTS[format]
 
 
 def _path(item: Item, field: str) -> str:
-    return f"{FOLDERS[field]}/{item.utt.removesuffix('.wav')}.wav".replace("\\", "/")
+    return f"{seed_tts.FOLDERS[field]}/{item.utt.removesuffix('.wav')}.wav".replace("\\", "/")
 
 
 def _clips(item: Item, full_rate: bool) -> dict[str, Clip]:
@@ -115,7 +99,15 @@ def _content(source: Clip | bytes) -> bytes:
 
 
 def _write(file: Path, content: bytes) -> None:
+    if file.exists():
+        # Only the disk knows which names are one file: it may ignore case, or how an accent is encoded.
+        if file.read_bytes() != content:
+            raise InputError(f"Two items would share {file}: their ids differ only by .wav, slashes or case.")
+        return
     file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_name(f".{file.name}.partial")
-    partial.write_bytes(content)
-    os.replace(partial, file)
+    partial = file.with_name(f".{os.getpid()}.partial")
+    try:
+        partial.write_bytes(content)
+        os.replace(partial, file)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,69 +1,62 @@
-"""Benchmark lists, recognised by their content. Each layout has a module that turns lines into records.
+"""A benchmark list, read by the layout that recognises its content."""
 
-A layout has `recognises` and `read`. It may name its `PROTOCOL`, `PUBLISHED_UNDER` and `TRACK`, look for its recordings
-in `with_audio`, and with `FROM_A_FOLDER_ABOVE`, say that its paths count from where its makers run their scripts.
-"""
-
+import logging
+import os
 from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
 
-from msbench.errors import InputError
-from msbench.formats import f5_tts, jsonl, kaldi, minimax, nepali, omnivoice, seed_tts, table, zipvoice
-from msbench.formats.pack_layout import LIST
-from msbench.formats.records import Record, as_path, read_lines, split_lines, to_benchmark
+from msbench.errors import InputError, some_of
+from msbench.formats.assembling import to_benchmark
+from msbench.formats.layouts import Layout, all_layouts
+from msbench.formats.records import Record, as_path, read_lines
 from msbench.items import Benchmark
 
-__all__ = ["read_list", "split_lines"]
-
-_LAYOUTS = (nepali, omnivoice, jsonl, table, f5_tts, zipvoice, minimax, seed_tts)
-_LISTS_IN_A_FOLDER = (LIST, "meta.lst", "test.tsv", kaldi.TEXTS)
+logger = logging.getLogger("msbench")
 
 
 def read_list(path: Path, lang: str | None, audio_root: Path | None, track: str | None) -> Benchmark:
     if audio_root and not audio_root.is_dir():
         raise InputError(f"--audio-root {audio_root} is not a folder.")
-    file = _list_in(path, lang) if path.is_dir() else kaldi.texts_beside(path)
+    file = _list_for(path, lang)
     lines = read_lines(file)
     layout = _layout_of(lines, file)
     records = list(layout.read(lines, file))
-    root = audio_root or (_root_above(file, records) if hasattr(layout, "FROM_A_FOLDER_ABOVE") else file.parent)
-    if complete := getattr(layout, "with_audio", None):
-        records = list(complete(records, root))
-    benchmark = to_benchmark(records, file, root.absolute(), lang, track=track or getattr(layout, "TRACK", None))
-    protocol = getattr(layout, "PROTOCOL", None)
-    published = getattr(layout, "PUBLISHED_UNDER", protocol)
-    if callable(published):
-        published = published(records)
-    return replace(benchmark, default_protocol=protocol or "default", published_under=published)
+    root = audio_root or (_root_above(file, records) if layout.from_a_folder_above else file.parent)
+    records = list(layout.with_audio(records, root))
+    benchmark = to_benchmark(records, file, root.absolute(), lang, track=track or layout.track)
+    if any("prompt_text" in record.fields for record in records) and (
+        wordless := [item.utt for item in benchmark.items if item.prompt_audio and not item.prompt_text]
+    ):
+        logger.warning("In %s, the prompts of these items have no text: %s", path, some_of(wordless))
+    return replace(benchmark, default_protocol=layout.protocol, published_under=layout.published_under(records))
 
 
-def _list_in(folder: Path, lang: str | None) -> Path:
-    if minimax.is_root(folder):
-        return minimax.list_in(folder, lang)
-    for name in _LISTS_IN_A_FOLDER:
-        if (folder / name).is_file():
-            return folder / name
-    raise InputError(
-        f"{folder} is not a pack: it has no <lang>/main-*.parquet, and no list ({', '.join(_LISTS_IN_A_FOLDER)})."
-    )
+def _list_for(path: Path, lang: str | None) -> Path:
+    candidates = []
+    for layout in all_layouts():
+        if file := layout.list_for(path, lang):
+            if file.is_file():
+                return file
+            candidates.append(file.name)
+    if path.is_dir():
+        raise InputError(f"{path} is not a pack: it has no <lang>/main-*.parquet, and no list ({some_of(candidates)}).")
+    return path
 
 
-def _layout_of(lines: list[str], file: Path) -> ModuleType:
-    if kaldi.is_texts(file, lines):
-        return kaldi
-    for layout in _LAYOUTS:
-        if layout.recognises(lines):
+def _layout_of(lines: list[str], file: Path) -> Layout:
+    layouts = all_layouts()
+    for layout in layouts:
+        if layout.recognises(lines, file):
             return layout
-    first = next((line for line in lines if line.strip()), None)
+    first = next(filter(str.strip, lines), None)
     raise InputError(
-        f"{file} is not a benchmark list: {f'it begins {first[:80]!r}' if first else 'it is empty'}. Expected JSON "
-        "lines, a CSV or TSV whose header has `utt` and `text`, seed-tts-eval's fields separated by |, or "
-        "F5-TTS's six or ZipVoice's four separated by tabs."
+        f"{file} is not a benchmark list: {f'it begins {first[:80]!r}' if first else 'it is empty'}. Expected one of:"
+        + "".join(f"\n  {layout.description}" for layout in layouts)
     )
 
 
 def _root_above(file: Path, records: list[Record]) -> Path:
     """The nearest folder from which the prompts are found. One of them that is missing must not hide it."""
     prompts = [as_path(written) for record in records[:20] if (written := record.get("prompt_audio"))]
-    return next((up for up in file.absolute().parents if any((up / own).is_file() for own in prompts)), file.parent)
+    above = file.absolute().parents
+    return next((up for up in above if any(os.path.isfile(up / own) for own in prompts)), file.parent)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from babel import localedata
 
-from msbench.audio.clips import SUFFIXES
+from msbench.audio.clips import names_audio
 from msbench.errors import InputError, some_of
 from msbench.languages import get_language, is_language
 
@@ -41,7 +41,7 @@ def find_outputs(folder: Path, utts: Sequence[str]) -> Outputs:
     """Clips are `<utt>.wav`, or another audio suffix, in `folder` or its `wavs/`."""
     names = {_plain(utt): utt for utt in utts}
     # An id that ends in .wav also answers to its stem, unless that is another item's id.
-    names = {name[: name.rindex(".")]: utt for name, utt in names.items() if name.lower().endswith(SUFFIXES)} | names
+    names = {name[: name.rindex(".")]: utt for name, utt in names.items() if names_audio(name)} | names
     subfolders = {PurePosixPath(name).parent for name in names}
     matches: dict[str, set[Path]] = defaultdict(set)
     strays = []
@@ -55,7 +55,7 @@ def find_outputs(folder: Path, utts: Sequence[str]) -> Outputs:
         if len(files) > 1:
             raise InputError(f"Item {utt!r} has more than one output: {some_of(sorted(files))}. Keep one.")
     if not matches:
-        expected = (utt if utt.lower().endswith(SUFFIXES) else f"{utt}.wav" for utt in utts)
+        expected = (utt if names_audio(utt) else f"{utt}.wav" for utt in utts)
         raise InputError(
             f"No file in {folder} matches an item of the benchmark. Name each clip after its item's id.\n"
             f"Expected: {some_of(expected, 3)}\nFound: {some_of(sorted(strays), 3) or 'no audio files'}"
@@ -71,7 +71,7 @@ def _audio_files(folder: Path) -> list[Path]:
     except OSError as error:
         raise InputError(f"Cannot list the outputs in {folder}: {error.strerror}.") from None
     # macOS writes a ._ file beside each real one.
-    return [file for file in entries if file.suffix.lower() in SUFFIXES and not file.name.startswith("._")]
+    return [file for file in entries if names_audio(file.name) and not file.name.startswith("._")]
 
 
 def _plain(name: str) -> str:

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from msbench.errors import InputError
+from msbench.formats.assembling import to_benchmark
 from msbench.formats.pack_audio import unpack_audio
 from msbench.formats.pack_layout import (
     AUDIO_COLUMNS,
@@ -21,7 +22,7 @@ from msbench.formats.pack_layout import (
     readable,
     split_files,
 )
-from msbench.formats.records import Record, to_benchmark
+from msbench.formats.records import Record
 from msbench.items import Benchmark, Stored
 from msbench.splits import SPLITS
 

@@ -1,6 +1,7 @@
-"""Our own list as a table with a header: CSV, TSV, or what a spreadsheet saves as such."""
+"""A table with a header: CSV, TSV, or what a spreadsheet saves as such."""
 
 import csv
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -28,7 +29,7 @@ def read(lines: list[str], path: Path, header: Header = _LIST_HEADER) -> Iterato
     found = _find_header(lines, header)
     assert found is not None
     position, separator, names = found
-    if repeated := {name for name in names if name and names.count(name) > 1}:
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise line_error(path, position + 1, f"the header repeats `{min(repeated)}`. Keep one such column.")
     position += 1
     while position < len(lines):

@@ -1,15 +1,17 @@
 """A user's record of how long each item took to synthesise."""
 
 import math
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msbench.errors import InputError, some_of
 from msbench.formats import jsonl, table
-from msbench.formats.records import Record, closest_code, language_code, line_error, read_lines
+from msbench.formats.records import Record, language_code, line_error, read_lines, snake_case
 from msbench.items import Benchmark
+from msbench.languages import closest_code
+
+_GAPS = ("na", "n/a", "null", "none")
 
 
 class Timing(NamedTuple):
@@ -46,23 +48,21 @@ def read_timings(path: Path, benchmark: Benchmark) -> dict[str, Timing]:
 
 
 def _records(path: Path) -> Iterator[Record]:
-    lines, header = read_lines(path, "the timings"), table.Header(("utt",), _column_name)
+    lines = read_lines(path, "the timings")
     if jsonl.recognises(lines):
-        return jsonl.read(lines, path, _column_name)
+        return jsonl.read(lines, path, snake_case)
     for name in Timing._fields:
-        if table.recognises(lines, header := header._replace(required=("utt", name))):
+        if table.recognises(lines, header := table.Header(("utt", name), snake_case)):
             return table.read(lines, path, header)
     raise InputError(f"{path} has no header with `utt` and `synth_s` or `first_audio_s`, and is not JSON lines.")
 
 
-def _column_name(header: str) -> str:
-    return re.sub(r"[\s-]+", "_", header.strip().lower())
-
-
 def _seconds(name: str, value: Any) -> float | None:
+    if value is None or str(value).lower() in _GAPS:
+        return None
     try:
         # A spreadsheet may write a decimal comma.
-        seconds = math.nan if value is None else float(value.replace(",", ".") if isinstance(value, str) else value)
+        seconds = float(value.replace(",", ".") if isinstance(value, str) else value)
     except (TypeError, ValueError):
         seconds = -1
     if seconds < 0 or math.isinf(seconds):

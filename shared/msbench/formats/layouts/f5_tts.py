@@ -6,22 +6,24 @@ from functools import cache
 from pathlib import Path
 
 from msbench.errors import InputError
-from msbench.formats import kaldi
-from msbench.formats.records import Record, headerless_rows, line_error, most_lines
+from msbench.formats import headerless, kaldi
+from msbench.formats.layouts import Layout
+from msbench.formats.records import Record, line_error
 
-PUBLISHED_UNDER = "f5-tts"
 LIBRISPEECH_ID = re.compile(r"(\d+)-(\d+)-\d+")
 
+_OPENING = re.compile(rf"{LIBRISPEECH_ID.pattern} \d[\d.,Ee+-]*")
 _FIELDS = ("prompt id", "duration", "text", "target id", "duration", "text")
 _CORPUS_FOLDERS = ("", "test-clean", "LibriSpeech/test-clean")
 
 
-def recognises(lines: list[str]) -> bool:
-    return most_lines(lines, lambda line: re.match(rf"{LIBRISPEECH_ID.pattern}\t[\d.,]+\t", re.sub('[ "]', "", line)))
+def _separator(lines: list[str]) -> str | None:
+    return headerless.find_separator(lines, lambda cells: _OPENING.fullmatch(" ".join(cells[:2])) and cells[2:])
 
 
-def read(lines: list[str], path: Path) -> Iterator[Record]:
-    for number, (prompt, _, prompt_text, utt, _, text) in headerless_rows(lines, "\t", _FIELDS, path):
+def _read(lines: list[str], path: Path) -> Iterator[Record]:
+    rows = headerless.rows_of(lines, _separator(lines) or "\t", _FIELDS, path)
+    for number, (prompt, _, prompt_text, utt, _, text) in rows:
         fields = {"utt": utt, "text": text, "prompt_text": prompt_text, "lang": "en"}
         for name, audio, speaker in ((prompt, "prompt_audio", "speaker_id"), (utt, "gt_audio", "gt_speaker_id")):
             if not (found := LIBRISPEECH_ID.fullmatch(name)):
@@ -30,7 +32,7 @@ def read(lines: list[str], path: Path) -> Iterator[Record]:
         yield Record(number, fields)
 
 
-def with_audio(records: Sequence[Record], root: Path) -> Iterator[Record]:
+def _with_audio(records: Sequence[Record], root: Path) -> Iterator[Record]:
     """The paths within the corpus, and its own transcripts, which the zipvoice protocol scores against."""
     speakers = {record.fields["speaker_id"] for record in records}
     corpus = next((own for own in _CORPUS_FOLDERS if any((root / own / name).is_dir() for name in speakers)), None)
@@ -43,3 +45,12 @@ def with_audio(records: Sequence[Record], root: Path) -> Iterator[Record]:
         chapter = (root / paths["gt_audio"]).with_name(f"{utt.rpartition('-')[0]}.trans.txt")
         own = {"transcript": transcripts(chapter)[utt].value} if utt in transcripts(chapter) else {}
         yield Record(record.line, {**record.fields, **paths, **own})
+
+
+LAYOUT = Layout(
+    "F5-TTS's six fields between tabs",
+    lambda lines, path: _separator(lines) is not None,
+    _read,
+    with_audio=_with_audio,
+    published_under=lambda records: "f5-tts",
+)
