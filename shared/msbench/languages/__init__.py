@@ -1,7 +1,7 @@
 """What msbench knows about a language: CLDR's facts, plus its data file if it has one."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -24,6 +24,7 @@ class Language:
     tags: tuple[str, ...]  # from narrow to broad, such as pt-BR, pt: for look-ups in other people's tables
     script: str | None
     marks: Sequence[Sequence[str]]  # (grouping, decimal) conventions, the language's own first
+    revision: int = 0
     recogniser: str = "whisper"
     published: str | None = None
     alphabet: str = ""
@@ -83,15 +84,23 @@ def get_language(code: str) -> Language:
     """The language for a code in any usual spelling: `en`, `en_us`, `EN-US`, `eng`."""
     typed = _parse(code)
     full = typed.maximize()
-    relatives = [name for name in _files() if name.split("-")[0] == typed.language]
-    own = next((name for name in relatives if _parse(name).maximize() == full), None)
-    facts: dict[str, Any] = _read(own or relatives[0]) if relatives else {}
+    relatives = {_parse(name).maximize(): name for name in _files() if name.split("-")[0] == typed.language}
+    own = relatives.get(full)
+    usual = relatives.get(langcodes.Language.make(typed.language).maximize(), min(relatives.values(), default=None))
+    facts = _read(name) if (name := own or usual) else {}
     if own is None:  # how another region is spelt holds here too, but not how it is benchmarked
         facts = {name: value for name, value in facts.items() if name not in ("published", "pack", "month_first")}
     tags = tuple(tag for tag in full.broader_tags() if not tag.startswith("und"))
     if own is None or "marks" not in facts:
         facts["marks"] = _cldr_marks(tags)
     return Language(code=own or str(typed), tags=tags, script=full.script, **facts)
+
+
+def closest_code(lang: str, listed: Collection[str]) -> str | None:
+    """The language's own code, or else its one variant among those listed."""
+    wanted = get_language(lang)
+    variants = [code for code in listed if get_language(code).base == wanted.base]
+    return wanted.code if wanted.code in listed else variants[0] if len(variants) == 1 else None
 
 
 def is_language(code: str) -> bool:
@@ -116,7 +125,8 @@ def _files() -> list[str]:
 
 def _read(name: str) -> dict[str, Any]:
     facts = tomllib.loads(files(__name__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
-    return (_read(facts.pop("like")) if "like" in facts else {}) | facts
+    inherited = _read(facts.pop("like")) if "like" in facts else {}
+    return inherited | facts | {"revision": inherited.get("revision", 0) + facts.get("revision", 1)}
 
 
 def _cldr_marks(tags: Sequence[str]) -> list[tuple[str, str]]:

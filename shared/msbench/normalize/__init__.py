@@ -14,7 +14,7 @@ from msbench.normalize.written_forms import Readings, has_abbreviation, has_sign
 
 __all__ = ["VERSION", "closest_text", "normalize", "normalize_pair", "rules_of", "tokens", "version"]
 
-VERSION = 2  # in every signature: raise it with any change here, or in a language file, that can move a count
+VERSION = 2  # in every signature: raise it with any change here that can move a count
 
 
 def normalize(text: str, lang: str, rules: str = "default") -> str:
@@ -27,9 +27,10 @@ def normalize(text: str, lang: str, rules: str = "default") -> str:
     return RULES[rules].apply(text, language)
 
 
-def version(rules: str) -> str:
-    """As a signature names them."""
-    return str(VERSION) if rules == "default" else f"{rules}.{VERSION}"
+def version(rules: str, lang: str = "en") -> str:
+    """As a signature names the rules, with the revision of the language's file."""
+    own = f"{VERSION}+{revision}" if (revision := get_language(lang).revision) else str(VERSION)
+    return own if rules == "default" else f"{rules}.{own}"
 
 
 def rules_of(named: str) -> str:
