@@ -1,6 +1,7 @@
 """What every command does with warnings, and with errors that the user can cure."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,8 +16,16 @@ def explaining_errors() -> Iterator[None]:
     warnings.setFormatter(logging.Formatter("Warning: %(message)s"))
     logging.getLogger("msbench").addHandler(warnings)
     try:
-        yield
-    except MsbenchError as error:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # as after `| head`. Python would flush once more as it exits, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except (MsbenchError, OSError) as error:  # the system's own message names a full disk or a locked file
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
     finally:

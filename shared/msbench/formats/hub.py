@@ -70,11 +70,22 @@ def card_header(card: Path) -> dict[str, Any]:
 
 def _snapshot(repo: str, revision: str | None, **options: Any) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import RepositoryNotFoundError, RevisionNotFoundError
 
     try:
         return Path(str(snapshot_download(repo, repo_type="dataset", revision=revision, **options)))
-    except Exception as error:  # the client's errors differ between its releases
+    except RevisionNotFoundError as error:
+        raise InputError(f"{repo} has no revision {revision} on the Hugging Face Hub.") from error
+    except RepositoryNotFoundError as error:
         raise InputError(
-            f"{repo} is not a file or folder here, and cannot be downloaded from the Hugging Face Hub "
-            f"({first_line(error)}). Check the name and the connection; for a private pack, run: hf auth login."
+            f"{repo} is not a file or folder here, nor a dataset that you may read on the Hugging Face Hub. "
+            "Check the name; for a private or gated pack, run: hf auth login."
+        ) from error
+    except Exception as error:  # the client's other errors differ between its releases
+        if isinstance(error, OSError) and error.errno:
+            raise InputError(f"Cannot download {repo}: {error}. Choose another --out, or set HF_HOME.") from error
+        raise InputError(
+            f"{repo} is not a file or folder here and is not cached, and the Hugging Face Hub cannot be reached "
+            f"({first_line(error.__cause__ or error).removesuffix(': None')}). "
+            "Check the connection, or pass --benchmark with a copy on disk."
         ) from error
