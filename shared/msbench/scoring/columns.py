@@ -17,7 +17,7 @@ from msbench.stats.statistics import divide
 Columns = dict[str, Any]
 
 COUNTS = ("subs", "dels", "ins", "n_ref_words", "cer_err", "n_ref_chars")
-OF_A_CLIP = ("duration", "trimmed_s", "speech_s", *SIGNS)
+OF_A_CLIP = ("duration", "trimmed_s", "speech_s", "articulation", *SIGNS)
 
 
 def clip_columns(heard: Sequence[Heard]) -> Columns:
@@ -33,6 +33,7 @@ def prompt_columns(texts: Sequence[str | None], prompts: Sequence[Heard]) -> Col
         "prompt_text": texts,
         "prompt_duration": [prompt.duration - prompt.trimmed_s for prompt in prompts],
         "prompt_speech_s": [prompt.speech_s for prompt in prompts],
+        "prompt_articulation": [prompt.articulation for prompt in prompts],
     }
 
 

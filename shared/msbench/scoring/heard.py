@@ -7,7 +7,7 @@ from msbench.audio import Clip
 from msbench.similarity import Embedding
 
 # The fields of `Heard` that take no model.
-FACTS = ("has_speech", "duration", "trimmed_s", "speech_s")
+FACTS = ("has_speech", "duration", "trimmed_s", "speech_s", "articulation")
 SIGNS = ("clipped", "recurrence")
 
 
@@ -37,6 +37,7 @@ class Heard:
     duration: float = math.nan
     trimmed_s: float = math.nan
     speech_s: float = math.nan  # without the pauses
+    articulation: float = math.nan  # how fast one sound gives way to the next
     clipped: float = math.nan  # the share of the samples, as they came, that lie flat at the peak
     recurrence: float = math.nan  # how alike its two most alike stretches are
     transcript: str | None = None

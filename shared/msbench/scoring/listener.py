@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from msbench.audio import RATE, ClipError
+from msbench.audio.articulation import articulation
 from msbench.audio.clipping import clipped_share
 from msbench.audio.preparation import WINDOW_SECONDS, Prepared, prepare_samples, windows
 from msbench.audio.recurrence import recurrence
@@ -150,7 +151,7 @@ def _facts(audio: Prepared) -> Fields:
     whole, trimmed = len(audio.whole), len(audio.trimmed)
     speech = sum(last - first for first, last in audio.speech)
     seconds = (whole / RATE, (whole - trimmed) / RATE, speech / RATE)
-    return dict(zip(FACTS, (bool(audio.speech), *seconds), strict=True))
+    return dict(zip(FACTS, (bool(audio.speech), *seconds, articulation(audio.trimmed, audio.speech)), strict=True))
 
 
 def _signs(audio: Prepared, as_given: Samples) -> Fields:
