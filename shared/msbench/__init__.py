@@ -10,16 +10,16 @@ if TYPE_CHECKING:
     from msbench.analysis.breakdowns import breakdown
     from msbench.analysis.comparison import compare
     from msbench.analysis.gating import gate
-    from msbench.attribution import attribute
     from msbench.formats import fetch
     from msbench.formats.exporting import export
     from msbench.items import Item
+    from msbench.matching.attribution import attribute
+    from msbench.matching.verification import verify
     from msbench.metric_modules import load_metric
     from msbench.scoring.evaluator import Evaluator
     from msbench.scoring.folder import score, score_languages
     from msbench.scoring.run import Run
     from msbench.scoring.scorer import Scorer
-    from msbench.verification import verify
 
 __version__ = "0.3.0"
 __all__ = [
@@ -55,7 +55,7 @@ _HOMES = {
     "Item": "msbench.items",
     "Run": "msbench.scoring.run",
     "Scorer": "msbench.scoring.scorer",
-    "attribute": "msbench.attribution",
+    "attribute": "msbench.matching.attribution",
     "breakdown": "msbench.analysis.breakdowns",
     "compare": "msbench.analysis.comparison",
     "export": "msbench.formats.exporting",
@@ -64,7 +64,7 @@ _HOMES = {
     "load_metric": "msbench.metric_modules",
     "score": "msbench.scoring.folder",
     "score_languages": "msbench.scoring.folder",
-    "verify": "msbench.verification",
+    "verify": "msbench.matching.verification",
 }
 
 

@@ -18,6 +18,8 @@ from msbench.scoring.heard import Heard
 from msbench.scoring.run import FORMAT_VERSION, Run
 from msbench.scoring.summary import Context, summarise
 
+__all__ = ["read", "write"]
+
 _FIELDS = {"id": "utt", "errors": "cer_err", "chars": "n_ref_chars", "hyp": "hyp_norm", "sim": "sim_gt", "utmos": "mos"}
 _MODELS = {"asr": NEPALI.asr, "encoder": NEPALI.encoder, "mos": NEPALI.mos}
 

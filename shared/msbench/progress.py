@@ -14,6 +14,7 @@ _LEAST_STEP = 16
 
 def track(steps: Iterable[T], total: int | None, what: str, show: bool, unit: str = "clip") -> Iterable[T]:
     """Results come a batch at a time, and a bar redrawn within one would misjudge the time left."""
+    on_screen = sys.stderr.isatty() or "ipykernel" in sys.modules
     return tqdm(
         steps,
         desc=what,
@@ -22,6 +23,8 @@ def track(steps: Iterable[T], total: int | None, what: str, show: bool, unit: st
         leave=False,
         disable=not show or total == 0,
         miniters=_LEAST_STEP,
-        mininterval=0.1 if sys.stderr.isatty() else 10,  # a log file needs a line now and then, not an animation
+        # A log file needs a line now and then, not an animation.
+        mininterval=0.1 if on_screen else 10,
+        bar_format=None if on_screen else "{desc}: {n_fmt}/{total_fmt} [{elapsed}<{remaining}]\n",
         maxinterval=math.inf,
     )

@@ -9,6 +9,8 @@ from typing import Any, Literal
 from msbench.errors import InputError
 from msbench.languages import Language
 
+__all__ = ["DEFAULT", "PROTOCOLS", "Decoding", "Protocol", "Signature"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Decoding:

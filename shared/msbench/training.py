@@ -13,6 +13,8 @@ from msbench.models.devices import same_random_state
 from msbench.scoring.evaluator import Evaluator
 from msbench.scoring.run import Run
 
+__all__ = ["ScoreCallback", "undisturbed"]
+
 
 @contextmanager
 def undisturbed(model: torch.nn.Module) -> Iterator[None]:

@@ -16,16 +16,16 @@ from msbench.cli.errors import explaining_errors
 from msbench.cli.packs import export, fetch
 from msbench.cli.score import score
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 app.command()(demo)
-app.command(no_args_is_help=True)(score)
-app.command(no_args_is_help=True)(compare)
-app.command(no_args_is_help=True)(gate)
-app.command(no_args_is_help=True)(report)
-app.command(no_args_is_help=True)(export)
+for command in (export, score, compare, report, gate, attribute, verify):
+    app.command(no_args_is_help=True)(command)
 app.command()(fetch)
-app.command(no_args_is_help=True)(attribute)
-app.command(no_args_is_help=True)(verify)
 app.command()(cache)
 app.add_typer(leaderboard, name="leaderboard")
 
@@ -38,7 +38,9 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _msbench(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", metavar="", callback=_print_version, help="Show the version.")
+    ] = False,
 ) -> None:
     """Measure voice-cloning TTS: intelligibility, similarity and naturalness, beside what people score."""
 

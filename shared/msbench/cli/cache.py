@@ -5,10 +5,11 @@ from typing import Annotated
 import typer
 
 from msbench import cache as store
+from msbench.cli.options import option
 
 
 def cache(
-    clear: Annotated[bool, typer.Option("--clear", help="Delete it all, Scribe's paid transcripts too.")] = False,
+    clear: Annotated[bool, option(None, None, "Delete it all, Scribe's paid transcripts too.", "--clear")] = False,
 ) -> None:
     """Show where the cache is and what it holds, or clear it."""
     if clear:

@@ -55,7 +55,9 @@ def attribute(
 
 def verify(
     lang: Lang = None,
-    benchmark: Benchmark = None,
+    benchmark: Annotated[
+        str | None, option("Benchmark", "PACK", "A pack's folder or Hub id. Default: the one published for --lang.")
+    ] = None,
     limit: Annotated[int, option("Benchmark", "N", "How many rows to measure again. Default: 50.")] = 50,
     asr: Annotated[
         list[str] | None, option("Models", "MODEL", "Check this recogniser. Default: all that are stored.")
@@ -82,7 +84,9 @@ def write(run: RunFolder, out: Annotated[Path, typer.Option(metavar="FILE", help
 @leaderboard.command(no_args_is_help=True)
 def read(
     entry: Annotated[Path, typer.Argument(help="An entry's JSON file.")],
-    benchmark: Benchmark = None,
+    benchmark: Annotated[
+        str | None, option(None, "PACK|LIST", "Where its texts and speakers are. Default: the published Nepali pack.")
+    ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save it as a run.")] = None,
 ) -> None:
     """Show an entry with intervals."""

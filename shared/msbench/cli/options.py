@@ -6,8 +6,9 @@ from typing import Annotated, Any
 import typer
 
 
-def option(panel: str, metavar: str | None, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+def option(panel: str | None, metavar: str | None, help: str, *names: str) -> Any:
+    """Without a metavar, a switch."""
+    return typer.Option(*names, metavar=metavar or "", help=help, rich_help_panel=panel, show_default=False)
 
 
 Benchmark = Annotated[
@@ -26,4 +27,5 @@ Track = Annotated[
 AudioRoot = Annotated[Path | None, option("Benchmark", "DIR", "Where a list's paths count from.")]
 Limit = Annotated[int | None, option("Benchmark", "N", "Take a fixed subset, spread over speakers and lengths.")]
 Device = Annotated[str | None, option("Models", "DEVICE", "cuda, cuda:1, mps or cpu. Default: the best.")]
+Small = Annotated[bool, option("Models", None, "Default to whisper-base, GE2E and DNSMOS: for a CPU.", "--small")]
 NoCache = Annotated[bool, option("Models", None, "Neither read nor write the cache.", "--no-cache")]

@@ -16,6 +16,7 @@ from msbench.cli.options import (
     NoCache,
     PromptBenchmark,
     PromptLang,
+    Small,
     Split,
     Track,
     option,
@@ -34,7 +35,12 @@ def score(
     limit: Limit = None,
     asr: Annotated[
         list[str] | None,
-        option("Models", "MODEL", "whisper, paraformer, mms, ctc:CHECKPOINT and others, or none. Repeat for several."),
+        option(
+            "Models",
+            "MODEL",
+            "NAME or NAME:CHECKPOINT: whisper, mms, ctc and others, or none. Repeat for several. "
+            "Default: the pack's or the language's own, for most Whisper large-v3.",
+        ),
     ] = None,
     encoder: Annotated[
         list[str] | None,
@@ -43,6 +49,7 @@ def score(
     mos: Annotated[
         str, option("Models", "MODEL", "Naturalness: utmos (default), dnsmos, dnsmos_p808 or none.")
     ] = "default",
+    small: Small = False,
     fast: Annotated[
         bool, option("Models", None, "Whisper's approximate path: several times faster.", "--fast")
     ] = False,
@@ -77,6 +84,7 @@ def score(
         "asr": asr or "default",
         "encoder": encoder or "default",
         "mos": mos,
+        "small": small,
         "fast": fast,
         "device": device,
         "protocol": protocol,

@@ -10,7 +10,7 @@ from msbench.items import Benchmark, Item
 from msbench.scoring import columns
 from msbench.scoring.heard import Task
 from msbench.scoring.readings import counted_texts
-from msbench.scoring.scorer import Scorer
+from msbench.scoring.scorer import Scorer, reference_tasks
 from msbench.similarity import Floor
 from msbench.team import Team
 
@@ -61,6 +61,6 @@ def _tasks(
 ) -> Iterator[Task]:
     if item.gt_audio:
         yield Task(item.gt_audio, None if item.utt in heard else item.text, rate=item.utt not in rated)
-    for clip in (item.prompt_audio, None if item.utt in matched else item.second_clip, item.own_recording):
-        if clip:
-            yield Task(clip, embed=True)
+    yield from reference_tasks([item])
+    if item.utt not in matched and (second := item.second_clip):
+        yield Task(second, embed=True)

@@ -12,6 +12,7 @@ from msbench.errors import InputError, some_of
 from msbench.formats import StrPath, load_benchmark
 from msbench.formats.timings import Timing
 from msbench.items import Benchmark
+from msbench.languages import get_language
 from msbench.models import ModelSpec, as_list
 from msbench.progress import track as with_progress
 from msbench.protocols import Protocol
@@ -22,7 +23,7 @@ from msbench.scoring.heard import Heard
 from msbench.scoring.panel import Panel
 from msbench.scoring.references import check_recordings
 from msbench.scoring.run import Run
-from msbench.scoring.scorer import DEFAULT, check_lengths, output_tasks
+from msbench.scoring.scorer import DEFAULT, check_lengths, output_tasks, with_small_models
 from msbench.scoring.summary import checked_cluster
 from msbench.scoring.timings import with_timings
 from msbench.team import Team
@@ -51,6 +52,7 @@ class Evaluator:
         asr: ModelSpec | Sequence[ModelSpec] = DEFAULT,
         encoder: ModelSpec | Sequence[ModelSpec] = DEFAULT,
         mos: ModelSpec = DEFAULT,
+        small: bool = False,
         fast: bool = False,
         device: str | None = None,
         limit: int | None = None,
@@ -79,15 +81,18 @@ class Evaluator:
         assembly = Assembly(benchmark, benchmark.subset(limit), checked_cluster(cluster))
         check_recordings(benchmark, assembly.items, self._progress, cache)
 
-        protocol, recognisers, notes = benchmark.protocol(protocol), as_list(asr), []
-        if protocol.asr is None and benchmark.recogniser:
-            if DEFAULT in recognisers[:1]:
+        protocol, notes = benchmark.protocol(protocol), []
+        if small:
+            protocol = with_small_models(protocol, get_language(benchmark.lang))
+            notes.append("Numbers from the models of --small do not compare with those in papers.")
+        elif protocol.asr is None and benchmark.recogniser:
+            protocol = replace(protocol, asr=benchmark.recogniser)
+            if DEFAULT in as_list(asr)[:1]:
                 notes.append(f"The recogniser is the pack's own, {benchmark.recogniser}.")
-            recognisers = [benchmark.recogniser if spec == DEFAULT else spec for spec in recognisers]
         self._panel = Panel(
             benchmark.lang,
             protocol,
-            {"asr": recognisers, "encoder": encoder if assembly.has_prompts else None, "mos": [mos]},
+            {"asr": asr, "encoder": encoder if assembly.has_prompts else None, "mos": [mos]},
             fast=fast,
             device=device,
             cache=cache,

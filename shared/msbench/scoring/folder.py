@@ -1,7 +1,8 @@
 """`msbench.score`: a folder of clips against a benchmark, in one call."""
 
 import logging
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Set
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from msbench.errors import InputError, some_of
 from msbench.formats import StrPath, load_benchmark
 from msbench.formats.outputs import check_outputs_folder, find_outputs, language_folders
 from msbench.formats.timings import read_timings
+from msbench.items import Benchmark
 from msbench.scoring.evaluator import Evaluator
 from msbench.scoring.run import Run, check_destination
 from msbench.scoring.whereabouts import remember_audio
@@ -77,9 +79,7 @@ def _checked(
     )
     timed = read_timings(Path(timings).expanduser(), loaded) if timings else None
     found = find_outputs(folder, [item.utt for item in loaded.items])
-    if not any(item.utt in found.by_utt for item in loaded.subset(limit)):
-        expected = some_of((item.utt for item in loaded.subset(limit)), 3)
-        raise InputError(f"{folder} has no clip for any of the items that --limit {limit} picks: {expected}.")
+    _check_limit(folder, found.by_utt.keys(), loaded, limit)
     if found.strays and leads:
         logger.warning("These files in %s match no item and are not scored: %s", folder, some_of(found.strays))
 
@@ -98,3 +98,17 @@ def _checked(
         return run
 
     return work
+
+
+def _check_limit(folder: Path, found: Set[str], benchmark: Benchmark, limit: int | None) -> None:
+    """A folder that was made under one limit and is scored under another would show a system that mostly fails."""
+    picked = [item.utt for item in benchmark.subset(limit)]
+    if found.isdisjoint(picked):
+        raise InputError(f"{folder} has no clip for any of the items that --limit {limit} picks: {some_of(picked, 3)}.")
+    some, every = len(found), len(picked)
+    no_accident = limit is None and every - some > 1 and math.comb(every, some) > 100
+    if no_accident and found == {item.utt for item in benchmark.subset(some)}:
+        raise InputError(
+            f"{folder} holds just the items of --limit {some}. Pass that to score them, "
+            f"or --limit {every} to count the other {every - some} as failed."
+        )

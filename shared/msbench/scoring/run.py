@@ -5,7 +5,7 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from types import UnionType
 from typing import Any
 
@@ -19,6 +19,7 @@ from msbench.protocols import Signature
 FORMAT_VERSION = 1
 
 _SUMMARY, _ROWS = "summary.json", "rows.parquet"
+_PROBE_BYTES = 32_000  # about the smallest run
 _KEYS: dict[str, type | UnionType] = {
     **dict.fromkeys(["n", "n_speakers", "n_failed"], int),
     **dict.fromkeys(["lang", "headline", "signature"], str),
@@ -107,8 +108,11 @@ def check_destination(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))
     if not nearest.is_dir():
         raise InputError(f"Cannot save the run in {folder}: {nearest} is a file. Choose another folder.")
-    if not os.access(nearest, os.W_OK):
-        raise InputError(f"Cannot save the run in {folder}: {nearest} is read-only. Choose another folder.")
+    try:
+        with TemporaryFile(dir=nearest) as probe:
+            probe.write(bytes(_PROBE_BYTES))
+    except OSError as error:
+        raise InputError(f"Cannot save the run in {folder}: {error.strerror}. Choose another folder.") from error
     if (folder / _SUMMARY).exists() or (folder / _ROWS).exists():
         try:
             Run.load(folder)

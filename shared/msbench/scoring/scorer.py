@@ -23,6 +23,7 @@ from msbench.scoring.references import References
 
 DEFAULT = "default"
 KINDS: tuple[Kind, ...] = get_args(Kind)
+SMALL: dict[Kind, str] = {"asr": "whisper:openai/whisper-base", "encoder": "ge2e", "mos": "dnsmos"}
 
 _RECENT_PROMPTS = 4096
 
@@ -30,9 +31,9 @@ _RECENT_PROMPTS = 4096
 class Scorer:
     """A model is `name`, `name:checkpoint` or an object. `None` skips its measure and `"default"` is the protocol's.
 
-    `fast` takes Whisper's approximate path. With `cache`, what is measured of prompts and other references is also
-    kept on disk. `hosted` may give Scribe its `workers` and `timeout`. With `lazy`, a model that was used before loads
-    only once a clip needs it.
+    With `small`, the defaults are models that suit a CPU. `fast` takes Whisper's approximate path. With `cache`, what
+    is measured of prompts and other references is also kept on disk. `hosted` may give Scribe its `workers` and
+    `timeout`. With `lazy`, a model that was used before loads only once a clip needs it.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class Scorer:
         asr: ModelSpec = DEFAULT,
         encoder: ModelSpec = DEFAULT,
         mos: ModelSpec = DEFAULT,
+        small: bool = False,
         fast: bool = False,
         device: str | None = None,
         cache: bool = False,
@@ -51,6 +53,8 @@ class Scorer:
     ) -> None:
         self.language = get_language(lang)
         self.protocol = get_protocol(protocol).for_language(self.language)
+        if small:
+            self.protocol = with_small_models(self.protocol, self.language)
         given: dict[Kind, ModelSpec] = {"asr": asr, "encoder": encoder, "mos": mos}
         choices = [choose_model(kind, spec, self.language, self.protocol) for kind, spec in given.items()]
         if not any(choices):
@@ -111,17 +115,15 @@ class Scorer:
             )
         ]
         self._recent_prompts.forget(keep=_RECENT_PROMPTS)
-        self._recent_prompts.measure(Task(voice, embed=True) for voice in voices if voice)
-        heard = list(self.hear([as_clip(wav, sampling_rate) for wav in unpadded(wavs, lengths)], items))
+        self._recent_prompts.measure(reference_tasks(items))
+        outputs = [as_clip(wav, sampling_rate) for wav in unpadded(wavs, lengths)]
+        heard = list(self.listener.hear(output_tasks(outputs, items)))
         return diagnose(self.rows(items, heard, self._recent_prompts))
 
     def release(self) -> None:
         """Give the models' memory back. They load again when they are next needed."""
         for model in self.listener.models:
             model.release()
-
-    def hear(self, outputs: Iterable[Clip], items: Iterable[Item]) -> Iterator[Heard]:
-        return self.listener.hear(output_tasks(outputs, items))
 
     def rows(self, items: Sequence[Item], heard: Sequence[Heard], references: References | None = None) -> pd.DataFrame:
         """The items' references must have been measured."""
@@ -151,12 +153,24 @@ def output_tasks(outputs: Iterable[Clip], items: Iterable[Item], windows: bool =
         yield Task(clip, draft, embed=embed, rate=True, windows=windows and embed, signs=True)
 
 
+def reference_tasks(items: Iterable[Item]) -> Iterator[Task]:
+    """For the recordings that outputs are compared with."""
+    return (Task(clip, embed=True) for item in items for clip in (item.prompt_audio, item.own_recording) if clip)
+
+
 def choose_model(kind: Kind, spec: ModelSpec | Choice, language: Language, protocol: Protocol) -> Choice | None:
     if isinstance(spec, Choice):
         return spec
     if spec == DEFAULT:
         spec = (protocol.asr or own_recogniser(language)) if kind == "asr" else getattr(protocol, kind)
     return Choice.parse(kind, spec)
+
+
+def with_small_models(protocol: Protocol, language: Language) -> Protocol:
+    """A language for which the largest Whisper is not good enough keeps its own recogniser."""
+    own = own_recogniser(language)
+    asr = SMALL["asr"] if own == "whisper" else own
+    return replace(protocol, asr=asr, encoder=SMALL["encoder"], mos=protocol.mos and SMALL["mos"])
 
 
 def check_lengths(**given: Any) -> None:

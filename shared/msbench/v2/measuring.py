@@ -21,7 +21,7 @@ from msbench.protocols import MSBENCH_V2, Decoding
 from msbench.scoring import columns
 from msbench.scoring.heard import Task
 from msbench.scoring.references import check_recordings
-from msbench.scoring.scorer import Scorer
+from msbench.scoring.scorer import Scorer, output_tasks
 from msbench.scoring.summary import STATISTICS, finite_or_none
 from msbench.similarity import measure_floor
 from msbench.splits import SPLITS
@@ -149,7 +149,7 @@ class Job:
     def _scored(self, scorer: Scorer) -> pd.DataFrame:
         files = self._files
         clips = (item.gt_audio or Clip() if files is None else Clip(files.get(item.utt)) for item in self._items)
-        heard = track(scorer.hear(clips, self._items), len(self._items), "Scoring", show=True)
+        heard = track(scorer.listener.hear(output_tasks(clips, self._items)), len(self._items), "Scoring", show=True)
         rows = scorer.rows(self._items, list(heard))
         if rows["flags"].map(lambda flags: "missing" in flags).all():
             raise InputError("None of these rows has a clip to score.")
