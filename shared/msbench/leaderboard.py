@@ -84,7 +84,7 @@ def read(file: StrPath, benchmark: StrPath | None = None) -> Run:
         loaded.lang,
         **loaded.signature_fields(given["utt"].tolist()),
         audio=NEPALI.audio_steps,
-        text=normalize.version(NEPALI.text_rules),
+        text=normalize.version(NEPALI.text_rules, "ne-NP"),
         missing=NEPALI.missing,
         **_MODELS,
     )

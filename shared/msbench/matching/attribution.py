@@ -74,7 +74,8 @@ def attribute(
     ladder = [_rung("the run", signature.protocol, rows, protocol)]
     for step, names in _FROM_THE_ROWS.items():
         protocol, change = _step(protocol, target, names)
-        if step == "text rules" and signature.text not in (None, version := normalize.version(target.text_rules)):
+        version = normalize.version(target.text_rules, language.code)
+        if step == "text rules" and signature.text not in (None, version):
             change = change or f"version {signature.text} → {version}"
         if step != "aggregation":
             rows = _rescored(run.rows, language, protocol)

@@ -65,17 +65,8 @@ class Evaluator:
         process_group: Any = None,
         even: bool = False,
     ) -> None:
-        if not isinstance(benchmark, Benchmark):
-            benchmark = load_benchmark(
-                benchmark,
-                lang,
-                audio_root,
-                split=split,
-                track=track,
-                cache=cache,
-                prompt_lang=prompt_lang,
-                prompt_benchmark=prompt_benchmark,
-            )
+        voices: dict[str, Any] = {"track": track, "prompt_lang": prompt_lang, "prompt_benchmark": prompt_benchmark}
+        benchmark = load_benchmark(benchmark, lang, audio_root, split=split, cache=cache, **voices)
         self._name, self._cache, self._team = name, cache, Team.find(distributed, process_group)
         self._progress = progress and self._team.rank == 0
         assembly = Assembly(benchmark, benchmark.subset(limit), checked_cluster(cluster))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from msbench.errors import InputError, some_of
-from msbench.formats import StrPath, load_benchmark
+from msbench.formats import Selection, StrPath, load_benchmark
 from msbench.formats.outputs import check_outputs_folder, find_outputs, language_folders
 from msbench.formats.timings import read_timings
 from msbench.items import Benchmark
@@ -50,15 +50,10 @@ def _checked(
     benchmark: StrPath | None,
     lang: str | None,
     *,
-    split: str = "main",
-    track: str | None = None,
-    prompt_lang: str | None = None,
-    prompt_benchmark: StrPath | None = None,
     timings: StrPath | None = None,
     name: str | None = None,
     out: StrPath | None = None,
     limit: int | None = None,
-    audio_root: StrPath | None = None,
     cache: bool = True,
     **options: Any,
 ) -> Callable[[], Run]:
@@ -67,16 +62,8 @@ def _checked(
     leads = Team.find(options.get("distributed", True), options.get("process_group")).rank == 0
     if out is not None and leads:
         check_destination(Path(out).expanduser())
-    loaded = load_benchmark(
-        benchmark,
-        lang,
-        audio_root,
-        split=split,
-        track=track,
-        cache=cache,
-        prompt_lang=prompt_lang,
-        prompt_benchmark=prompt_benchmark,
-    )
+    selection = {option: options.pop(option) for option in Selection.__annotations__ if option in options}
+    loaded = load_benchmark(benchmark, lang, cache=cache, **selection)
     timed = read_timings(Path(timings).expanduser(), loaded) if timings else None
     found = find_outputs(folder, [item.utt for item in loaded.items])
     _check_limit(folder, found.by_utt.keys(), loaded, limit)

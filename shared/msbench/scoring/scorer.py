@@ -85,7 +85,7 @@ class Scorer:
             mos=mos.id if mos else None,
             precision=min(model.precision for model in self.listener.models),
             audio=self.protocol.audio_steps,
-            text=normalize.version(self.protocol.text_rules) if asr else None,
+            text=normalize.version(self.protocol.text_rules, self.language.code) if asr else None,
             missing=self.protocol.missing,
         )
 
