@@ -55,9 +55,8 @@ def transcript_columns(
             counts.append((np.nan,) * len(COUNTS))
             continue
         ref, hyp = normalize_pair(text, transcript, language.code, protocol.text_rules)
-        words = tokens(ref, language)
         pairs.append((ref, hyp))
-        counts.append((*word_errors(words, tokens(hyp, language)), len(words), character_errors(ref, hyp), len(ref)))
+        counts.append(count_errors(ref, hyp, language))
     table = dict(zip(COUNTS, np.array(counts).reshape(-1, len(COUNTS)).T, strict=True))
     return {
         "hyp_raw": transcripts,
@@ -67,6 +66,12 @@ def transcript_columns(
         "cer": divide(table["cer_err"], table["n_ref_chars"]),
         **table,
     }
+
+
+def count_errors(ref: str, hyp: str, language: Language) -> tuple[int, ...]:
+    """The `COUNTS` of two normalised texts."""
+    words = tokens(ref, language)
+    return (*word_errors(words, tokens(hyp, language)), len(words), character_errors(ref, hyp), len(ref))
 
 
 def sim_column(heard: Sequence[Heard], others: Sequence[Embedding | None], protocol: Protocol) -> list[float]:
