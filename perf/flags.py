@@ -1,8 +1,9 @@
 """How often each flag fires on real clips, as they are and damaged on purpose.
 
-    python perf/flags.py [--asr MODEL] [--fast] [CORPUS ...]
+    python perf/flags.py [--asr MODEL] [--fast] [--chosen-on]
+    python perf/flags.py --piper
 
-The thresholds were chosen on the corpora in `CHOSEN_ON`. By default this runs on the others.
+The thresholds were chosen on the clips in `CHOSEN_ON`. By default this runs on the others.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import soxr
 
 import msbench
 from msbench.audio import RATE, Clip, prepare
@@ -22,13 +24,25 @@ from msbench.items import Benchmark, Item
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from material import DATA, common_voice, librispeech
+from passages import piper_voice
 
-CHOSEN_ON = {"common-voice-13/en": ("en-US", 36), "common-voice-6.1/es": ("es-ES", 24)}
-CHECKED_ON = {
-    "librispeech": ("en-US", 54),
-    "common-voice-6.1/pt": ("pt-BR", 12),
-    "common-voice-6.1/zh-CN": ("zh-CN", 12),
+# A corpus's language, and which of its clips.
+CHOSEN_ON = {
+    "librispeech": ("en-US", slice(54)),
+    "common-voice-13/en": ("en-US", slice(None)),
+    "common-voice-6.1/es": ("es-ES", slice(None)),
+    "common-voice-6.1/pt": ("pt-BR", slice(12)),
+    "common-voice-6.1/zh-CN": ("zh-CN", slice(12)),
 }
+CHECKED_ON = {
+    "librispeech": ("en-US", slice(54, None)),
+    "common-voice-recent/en": ("en-US", slice(None)),
+    "common-voice-6.1/nl": ("nl-NL", slice(None)),
+    "common-voice-6.1/pt": ("pt-BR", slice(12, None)),
+    "common-voice-6.1/zh-CN": ("zh-CN", slice(12, None)),
+    "common-voice-6.1/ky": ("ky", slice(None)),
+}
+UNHEARD = "ky"  # Whisper does not know it
 
 
 def tempo(samples, factor):
@@ -51,6 +65,7 @@ DAMAGE = {
     "prompt prepended": ("prompt_leak", lambda clip, prompt, other, random: np.concatenate([prompt, clip])),
     "prompt replayed": ("prompt_leak", lambda clip, prompt, other, random: prompt),
     "1.5 times as fast": ("too_fast", lambda clip, prompt, other, random: tempo(clip, 1.5)),
+    "the same, by resampling": ("too_fast", lambda clip, prompt, other, random: soxr.resample(clip, 1.5, 1)),
     "twice as fast": ("too_fast", lambda clip, prompt, other, random: tempo(clip, 2)),
     "half as fast": ("too_slow", lambda clip, prompt, other, random: tempo(clip, 0.5)),
     "another speaker": ("impostor", lambda clip, prompt, other, random: other),
@@ -71,32 +86,31 @@ def by_speaker(corpus):
     return {speaker: own for speaker, own in clips.items() if len(own) > 1}
 
 
-def tasks(corpus, lang, count):
+def tasks(corpus, lang, part):
     """Items, and a real clip of each one's text. The prompt is the speaker's previous clip. Speakers take turns."""
     turns = zip_longest(
         *([(speaker, *clip, *own[i - 1]) for i, clip in enumerate(own)] for speaker, own in by_speaker(corpus).items())
     )
-    chosen = [task for turn in turns for task in turn if task][:count]
+    chosen = [task for turn in turns for task in turn if task][part]
     return {
         Item(path.stem, text, lang, speaker, prompt_text, Clip(prompt)): Clip(path)
         for speaker, path, text, prompt, prompt_text in chosen
     }
 
 
-def damaged_rows(corpus, asr, fast=False):
-    lang, count = (CHOSEN_ON | CHECKED_ON)[corpus]
-    clips, random = tasks(corpus, lang, count), np.random.default_rng(0)
+def damaged_rows(corpus, lang, part, asr, fast, damages=tuple(DAMAGE)):
+    clips = tasks(corpus, lang, part)
     benchmark = Benchmark(corpus, lang, list(clips))
     speech = {item: [prepare(*own.read()) for own in (clip, item.prompt_audio)] for item, clip in clips.items()}
     hearing, deaf = (
         msbench.Evaluator(benchmark, asr=model, encoder="ge2e", mos=None, fast=fast, progress=False, lazy=True)
-        for model in (asr, None)
+        for model in (None if lang == UNHEARD else asr, None)
     )
-    for name, (_, damage) in DAMAGE.items():
-        evaluator, outputs = deaf if name in NEED_NO_WORDS else hearing, {}
+    for name in damages:
+        evaluator, outputs, random = deaf if name in NEED_NO_WORDS else hearing, {}, np.random.default_rng(0)
         for item, own in speech.items():
             strangers = [speech[other][0] for other in speech if other.speaker_id != item.speaker_id]
-            samples = damage(*own, strangers[random.integers(len(strangers))], random)
+            samples = DAMAGE[name][1](*own, strangers[random.integers(len(strangers))], random)
             outputs[item.utt] = clips[item] if name == "clean" else Clip(decoded=(samples, RATE))
         evaluator.add_files(outputs)
         yield evaluator.compute().rows.assign(corpus=corpus, damage=name, lang=lang)
@@ -109,20 +123,42 @@ def shares(rows):
     table = {}
     for name, flag in cases:
         own = rows[rows["damage"] == name]
-        fired = pd.Series([flag in flags for flags in own["flags"]], own["corpus"].str.rpartition("voice-")[2])
+        fired = pd.Series([flag in flags for flags in own["flags"]], own["corpus"].str.rpartition("voice-")[2], bool)
         counts = fired.groupby(level=0, sort=False).agg(lambda own: f"{own.sum()}/{len(own)}")
-        table[name, flag] = {**counts, "all": f"{fired.mean():.1%}"}
+        table[name, flag] = {**counts, "all transcribed": f"{fired[own['lang'].to_numpy() != UNHEARD].mean():.1%}"}
     return pd.DataFrame.from_dict(table, orient="index").fillna("")
+
+
+def hurried_piper(asr, fast, count=50):
+    """A model that rushes leaves no trace of time-stretching. Each prompt is its previous sentence, at its usual rate."""
+    from piper import SynthesisConfig
+
+    voice, scorer = piper_voice(), msbench.Scorer("en-US", asr=asr, encoder="ge2e", mos=None, fast=fast)
+    texts = [text for _, text in common_voice("common-voice-recent/en")][: count + 1]
+
+    def speak(text, scale):
+        settings = SynthesisConfig(noise_scale=0, noise_w_scale=0, length_scale=scale)
+        return 0.9 * np.concatenate([chunk.audio_float_array for chunk in voice.synthesize(text, settings)])
+
+    usual = [speak(text, 1) for text in texts]
+    for scale in (1, 0.5):
+        wavs = usual[1:] if scale == 1 else [speak(text, scale) for text in texts[1:]]
+        rows = scorer.measure(
+            wavs, texts[1:], usual[:-1], sampling_rate=voice.config.sample_rate, prompt_texts=texts[:-1]
+        )
+        speed = sum(map(len, usual[1:])) / sum(map(len, wavs))
+        print(f"{speed:.2f} times as fast, of {count}:", rows["flags"].explode().value_counts().to_dict())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="*", default=list(CHECKED_ON))
     parser.add_argument("--asr", default="whisper:openai/whisper-base")
-    parser.add_argument("--fast", action="store_true")
+    for switch in ("--fast", "--chosen-on", "--piper"):
+        parser.add_argument(switch, action="store_true")
     given = parser.parse_args()
-    print(
-        shares(
-            pd.concat(rows for corpus in given.corpora for rows in damaged_rows(corpus, given.asr, given.fast))
-        ).to_string()
-    )
+    if given.piper:
+        hurried_piper(given.asr, given.fast)
+    else:
+        corpora = (CHOSEN_ON if given.chosen_on else CHECKED_ON).items()
+        tables = (rows for name, own in corpora for rows in damaged_rows(name, *own, given.asr, given.fast))
+        print(shares(pd.concat(tables)).to_string())

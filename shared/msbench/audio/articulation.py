@@ -18,7 +18,7 @@ _FAINT = 0.01  # of the bands' mean power
 
 
 def articulation(samples: Samples, speech: Sequence[Span]) -> float:
-    """How far the spectrum moves in 20 ms of speech: about 0.7 for people. Takes 16 kHz. NaN under half a second."""
+    """How far the spectrum moves in 20 ms of speech: about 0.8 for people. Takes 16 kHz. NaN under half a second."""
     if sum(last - first for first, last in speech) < _WINDOW + _FEWEST * _HOP:
         return math.nan
     bands = band_powers(np.concatenate([samples[first:last] for first, last in speech]), _WINDOW, _HOP, _EDGES)

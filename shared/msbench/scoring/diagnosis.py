@@ -20,7 +20,7 @@ from msbench.scoring.run import Run
 
 # Each flag's meaning, and the columns of which one must hold a value for it to be looked for.
 _FLAGS = {
-    "truncated": ("stops before the end of the text", ["hyp_norm"]),
+    "truncated": ("stops before the end of the text", ["hyp_norm", "ending"]),
     "looping": ("says something again", ["hyp_norm", "recurrence"]),
     "prompt_leak": ("speaks the prompt's words", ["prompt_text"]),
     "no_speech": ("holds no speech", ["duration"]),
@@ -34,12 +34,16 @@ MEANINGS = {flag: meaning for flag, (meaning, _) in _FLAGS.items()} | FAILURES
 
 _USUAL_PACE = 15.0  # letters in a second of speech
 _RUN_UP = 5  # letters' worth of time that any utterance takes, however short
-_FAST, _SLOW = 1.25, 0.68  # of the expected pace
+_USUAL_ARTICULATION = 0.77
+_FAST, _SLOW = 1.25, 0.68  # of what is expected
+_FAST_IN_BOTH = 1.15  # the geometric mean of pace and articulation, whose errors partly cancel
+_ABRUPT = 0.1  # of `ending`
 _MOST_CLIPPED = 0.001
 _COPY = 0.8  # of recurrence
 _REPLAY_SIM = 0.995
 _PHRASE = 8  # letters; fewer go missing or come again by a recogniser's ordinary errors
 
+_READ = "^(flags|(ref|hyp)_norm|sim|clipped|recurrence|ending|(prompt_|anchor_)?(text|speech_s|articulation))$"
 _NO_LETTER = re.compile("[^a-z0-9]")
 
 Row = Mapping[Any, Any]
@@ -47,7 +51,7 @@ Row = Mapping[Any, Any]
 
 def diagnose(rows: pd.DataFrame, floor_p95: float | None = None) -> pd.DataFrame:
     """The rows with every flag that their columns can show. A failure or `no_speech` stands alone."""
-    needed = rows.filter(regex="^(flags|text|prompt_text|(ref|hyp)_norm|sim|clipped|recurrence|.*speech_s)$")
+    needed = rows.filter(regex=_READ)
     return rows.assign(
         flags=pd.Series([_flags(row, floor_p95) for row in needed.to_dict("records")], rows.index, object)
     )
@@ -58,11 +62,15 @@ def with_diagnosis(run: Run) -> Run:
     p95 = run.summary.get("sim_floor_p95")
     rows = diagnose(run.rows, floor_p95=p95)
     counts = Counter(flag for own in rows["flags"] for flag in own)
-    unknown = {flag for flag, (_, columns) in _FLAGS.items() if not rows.filter(columns).notna().any(axis=None)}
-    unknown |= {"prompt_leak"} if "truncated" in unknown else set()
+    unknown = {flag for flag, (_, columns) in _FLAGS.items() if not _has(rows, columns)}
+    unknown |= set() if _has(rows, ["hyp_norm"]) else {"prompt_leak"}
     unknown |= {"impostor"} if p95 is None else set()
     found = {f"n_{flag}": counts[flag] or (None if flag in unknown else 0) for flag in MEANINGS}
     return Run(run.summary | found, rows)
+
+
+def _has(rows: pd.DataFrame, columns: list[str]) -> bool:
+    return bool(rows.filter(columns).notna().any(axis=None))
 
 
 def _flags(row: Row, floor_p95: float | None) -> list[str]:
@@ -72,17 +80,18 @@ def _flags(row: Row, floor_p95: float | None) -> list[str]:
     heard = _letters(row["hyp_norm"]) if isinstance(row.get("hyp_norm"), str) else written
     prompt, sim = _letters(row.get("prompt_text")), _number(row, "sim")
     pace = _pace(written, _number(row, "speech_s")) / _expected_pace(row, written, prompt)
+    briskness = _number(row, "articulation") / _expected_articulation(row)
     replayed = sim > _REPLAY_SIM and abs(_number(row, "speech_s") - _number(row, "prompt_speech_s")) < 0.15
     leaks = replayed or _speaks_the_prompt(written, heard, prompt)
     found = {
-        "truncated": not leaks and _stops_early(written, heard, pace),
+        "truncated": not leaks and _stops_early(written, heard, pace, briskness, _number(row, "ending")),
         "looping": _says_it_again(written, heard, pace) or _sounds_again(written, _number(row, "recurrence"), pace),
         "prompt_leak": leaks,
     }
     whole = not any(found.values())  # or else the length is explained, and says nothing of the pace
     found |= {
         "clipped": _number(row, "clipped") > _MOST_CLIPPED,
-        "too_fast": whole and pace > _FAST and len(written) > 1.5 * _PHRASE,
+        "too_fast": _hurries(pace if whole else math.nan, briskness) and len(written) > 1.5 * _PHRASE,
         "too_slow": whole and pace < _SLOW,
         "impostor": floor_p95 is not None and sim < floor_p95,
     }
@@ -110,14 +119,29 @@ def _expected_pace(row: Row, written: str, prompt: str) -> float:
     return geometric_mean([_USUAL_PACE, *(pace for pace in people if 0.4 < pace / _USUAL_PACE < 2.5)])
 
 
-def _stops_early(written: str, heard: str, pace: float) -> bool:
-    """The text's end was not heard. Either its beginning was, or the clip has time for no more than was heard."""
+def _expected_articulation(row: Row) -> float:
+    prompts = _number(row, "prompt_articulation")
+    return geometric_mean([_USUAL_ARTICULATION, prompts]) if prompts > 0 else _USUAL_ARTICULATION
+
+
+def _hurries(pace: float, briskness: float) -> bool:
+    """Some texts are quick to say and some voices crisp, so where only one of the two is known it takes more."""
+    if math.isnan(both := pace * briskness):
+        return pace > _FAST or briskness > _FAST
+    return both > _FAST_IN_BOTH**2
+
+
+def _stops_early(written: str, heard: str, pace: float, briskness: float, ending: float) -> bool:
+    """A recogniser may guess the rest of a cut clip, or give up on a whole one. So the audio has a say."""
+    excess = pace / briskness if briskness > 0 else pace  # how much more text there is than the clip has time for
+    if ending > _ABRUPT and excess > _FAST:
+        return True
     missing, end = len(written) - len(heard), min(len(heard), 2 * _PHRASE)
     if not heard or missing < _PHRASE / 2 or Levenshtein.normalized_distance(written[-end:], heard[-end:]) <= 0.4:
         return False
     much = missing >= min(max(_PHRASE, 0.15 * len(written)), 8 * _PHRASE)
     begins = Levenshtein.normalized_distance(written[: len(heard)], heard) <= 0.35
-    return (much and begins) or (pace > 1.35 and pace * (len(heard) + _RUN_UP) / (len(written) + _RUN_UP) < 1.4)
+    return (begins and (much or excess > _FAST)) or excess > 1.5
 
 
 def _says_it_again(written: str, heard: str, pace: float) -> bool:
