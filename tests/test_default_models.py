@@ -52,7 +52,7 @@ def test_the_defaults_are_fetched_and_the_mirror_is_not_trusted(folder, tmp_path
     monkeypatch.setenv("MSBENCH_CACHE", str(tmp_path))
     file = folder / "wavlm_large_finetune.pth"
     monkeypatch.setenv("TORCH_HOME", str(folder.parents[1]))
-    monkeypatch.setattr(wavlm_ft, "hf_hub_download", lambda repository, name: folder / name)
+    monkeypatch.setattr(wavlm_ft, "download", lambda repository, name: folder / name)
     with pytest.raises(msbench.ModelError, match="is not Microsoft's"):
         msbench.score(PIPER, SAMPLE_LIST, asr=WHISPER)
     monkeypatch.setattr(wavlm_ft, "_SHA256", digest := hashlib.sha256(file.read_bytes()).hexdigest())
@@ -64,7 +64,7 @@ def test_the_defaults_are_fetched_and_the_mirror_is_not_trusted(folder, tmp_path
 def test_a_failed_download_names_the_alternatives(tmp_path, monkeypatch):
     monkeypatch.setenv("TORCH_HOME", str(tmp_path))
     monkeypatch.setattr("msbench.models.mos.utmos._URL", (tmp_path / "gone.pt").as_uri())
-    with pytest.raises(msbench.ModelError, match=r"UTMOS cannot be downloaded.*dnsmos, dnsmos_p808, or none"):
+    with pytest.raises(msbench.ModelError, match=r"UTMOS cannot be downloaded.*dnsmos, dnsmos_p808, utmos, or none"):
         msbench.Scorer("en", asr=None, encoder=None)
 
 

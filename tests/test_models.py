@@ -105,7 +105,7 @@ def test_a_local_checkpoint_is_named_by_its_content(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"asr": "wisper"}, "no asr model called 'wisper'.*whisper:CHECKPOINT"),
+        ({"asr": "wisper"}, "no asr model called 'wisper'.*faster-whisper, gigaam.* whisper, or none"),
         ({"asr": "ctc"}, "needs a checkpoint"),
         ({"asr": "whisper:facebook/wav2vec2-base-960h"}, "wav2vec2 model, not Whisper"),
         ({"asr": "ctc:openai/whisper-tiny"}, "no CTC head"),
@@ -132,7 +132,9 @@ def test_a_model_that_cannot_be_had_is_an_error(options, message):
 def test_a_missing_extra_is_named_before_any_weights_load(monkeypatch, package, options):
     monkeypatch.setitem(sys.modules, package, None)
     monkeypatch.delattr(transformers.PreTrainedModel, "from_pretrained")
-    with pytest.raises(msbench.ModelError, match=rf'pip install ".\[{next(iter(options.values()))}\]"'):
+    with pytest.raises(
+        msbench.ModelError, match=rf'(?i){next(iter(options.values()))} extra.*pip install.* "{package}>'
+    ):
         only(asr="whisper:openai/whisper-tiny", **options)
 
 

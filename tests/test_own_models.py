@@ -155,7 +155,7 @@ def test_a_package_registers_a_model_by_name(plugin):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"asr": "eco"}, "choose from: whisper.*broken, echo, or none"),
+        ({"asr": "eco"}, "choose from: ctc.*whisper, broken, echo, or none"),
         ({"asr": "broken"}, "echo_plugin_gone:Echo, which fails to import"),
         ({"asr": "ctc"}, "ctc needs a checkpoint"),
         ({"encoder": "echo"}, "no encoder model called 'echo'"),

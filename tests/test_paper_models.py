@@ -99,7 +99,7 @@ def test_eres2net_has_an_answer_for_the_shortest_clip_and_refuses_other_weights(
 )
 def test_a_protocol_without_its_model_refuses(monkeypatch, protocol, lang, kind, package, extra):
     monkeypatch.setitem(sys.modules, package, None)
-    with pytest.raises(msbench.ModelError, match=rf'pip install ".\[{extra}\]"'):
+    with pytest.raises(msbench.ModelError, match=f'{extra} extra. Run `pip install "'):
         msbench.Scorer(lang, protocol=protocol, **{"asr": None, "encoder": None, "mos": None, kind: "default"})
 
 

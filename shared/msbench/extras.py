@@ -25,14 +25,15 @@ def optional_package(name: str, extra: str) -> Any:
         raise ModelError(f"{name} is installed, but fails to load ({first_line(error)}).") from error
 
 
-def missing_extra(extra: str, what: str = "This model") -> ModelError:
+def missing_extra(extra: str, what: str | None = None) -> ModelError:
     """The command names the extra's own packages: msbench is not on PyPI, and may have come without a clone."""
     wanted = " ".join(f'"{package}"' for package in _packages_of(extra))
-    return ModelError(f"{what} needs the {extra} extra." + (f" Run: pip install {wanted}" if wanted else ""))
+    cure = f"Run `pip install {wanted}`." if wanted else "Install msbench again with it."
+    return ModelError(f"{what or extra} needs the {extra} extra. {cure}")
 
 
 def _packages_of(extra: str) -> list[str]:
-    """None where msbench is a plain copy, as in a Space on the Hub."""
+    """Empty for a plain copy of msbench, as in a Space on the Hub, or for an editable install older than the extra."""
     listed = (Requirement(line) for found in distributions(name="msbench-tts") for line in found.requires or [])
     own = (each for each in listed if each.marker and each.marker.evaluate({"extra": extra}))
     return list(dict.fromkeys(f"{each.name}{each.specifier}" for each in own))

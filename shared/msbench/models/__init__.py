@@ -1,11 +1,13 @@
-"""The models by name. Each lives in one file, which is imported only when it is asked for."""
+"""The models by name. Each is a module with a `make`, and is imported only when it is asked for."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from pkgutil import iter_modules
 from typing import Any, Literal, TypeAlias, cast
 
 from msbench.errors import InputError, ModelError
@@ -16,28 +18,8 @@ from msbench.models.own import Own
 Kind = Literal["asr", "encoder", "mos"]
 ModelSpec: TypeAlias = str | OwnModel | None
 
-_MAKERS: dict[Kind, dict[str, str]] = {
-    "asr": {
-        "whisper": "recognisers.whisper:Whisper",
-        "mms": "recognisers.mms:mms",
-        "gigaam": "recognisers.gigaam:Gigaam",
-        "scribe": "recognisers.scribe:Scribe",
-        "ctc": "recognisers.ctc:Ctc",
-        "faster-whisper": "recognisers.faster_whisper:FasterWhisper",
-        "openai-whisper": "recognisers.openai_whisper:OpenaiWhisper",
-        "paraformer": "recognisers.paraformer:Paraformer",
-        "qwen3-asr": "recognisers.qwen3_asr:Qwen3Asr",
-        "omnilingual": "recognisers.omnilingual:omnilingual",
-    },
-    "encoder": {
-        "wavlm_ft": "encoders.wavlm_ft:WavlmFt",
-        "wavlm_sv": "encoders.wavlm_sv:WavlmSv",
-        "ecapa": "encoders.ecapa:Ecapa",
-        "eres2net": "encoders.eres2net:Eres2net",
-        "ge2e": "encoders.ge2e:Ge2e",
-    },
-    "mos": {"utmos": "mos.utmos:Utmos", "dnsmos": "mos.dnsmos:Dnsmos", "dnsmos_p808": "mos.dnsmos_p808:DnsmosP808"},
-}
+# Each kind's folder, and what stands in a model's name for an underscore in its module's.
+_FOLDERS: dict[Kind, tuple[str, str]] = {"asr": ("recognisers", "-"), "encoder": ("encoders", "_"), "mos": ("mos", "_")}
 # Here as well as in transformers, whose import takes seconds.
 WHISPER_LANGUAGES = (
     "af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi hr ht hu hy "
@@ -45,12 +27,6 @@ WHISPER_LANGUAGES = (
     "sa sd si sk sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo yue zh"
 )
 _ALIASES = {("asr", "elevenlabs"): "scribe"}
-_ALTERNATIVES: dict[Kind, str] = {
-    "asr": "whisper, whisper:CHECKPOINT (such as whisper:openai/whisper-small), mms, gigaam, scribe, ctc:CHECKPOINT, "
-    "faster-whisper, openai-whisper, paraformer, qwen3-asr, omnilingual",
-    "encoder": "wavlm_ft, wavlm_ft:FILE, wavlm_sv, ecapa, eres2net, ge2e",
-    "mos": "utmos, utmos:FILE, dnsmos, dnsmos_p808",
-}
 
 
 @dataclass(frozen=True)
@@ -74,13 +50,13 @@ class Choice:
         if name.lower() == "none":
             return None
         choice = cls(kind, _ALIASES.get((kind, name.lower()), name.lower()), checkpoint or None)
-        if choice.name not in _MAKERS[kind] and choice.name not in _registered(kind):
+        if choice.name not in built_in(kind) and choice.name not in _registered(kind):
             raise choice.error(f"msbench has no {kind} model called {name!r}.")
         return choice
 
     @property
     def is_built_in(self) -> bool:
-        return self.own is None and self.name in _MAKERS[self.kind]
+        return self.own is None and self.name in built_in(self.kind)
 
     def create(self, language: Language, device: str, **options: Any) -> Any:
         """The model, checked but without its weights."""
@@ -88,8 +64,7 @@ class Choice:
             return self.own
         request = Request(self.checkpoint, language, device, **options)
         if self.is_built_in:
-            module, _, name = _MAKERS[self.kind][self.name].partition(":")
-            return getattr(import_module(f"{__name__}.{module}"), name)(request)
+            return import_module(built_in(self.kind)[self.name]).make(request)
         entry = _registered(self.kind)[self.name]
         try:
             make = entry.load()
@@ -98,7 +73,7 @@ class Choice:
         return Own(self.kind, self.name, make(request))
 
     def error(self, cause: str) -> ModelError:
-        names = ", ".join([_ALTERNATIVES[self.kind], *_registered(self.kind)])
+        names = ", ".join([*built_in(self.kind), *_registered(self.kind)])
         return ModelError(f"{cause} For --{self.kind}, choose from: {names}, or none to skip it.")
 
 
@@ -133,7 +108,15 @@ def whisper_code(language: Language) -> str:
     return code
 
 
+@cache
+def built_in(kind: Kind) -> dict[str, str]:
+    """The names of msbench's own models, and their modules."""
+    folder, joiner = _FOLDERS[kind]
+    modules = iter_modules([Path(__file__).with_name(folder)])
+    return {module.name.replace("_", joiner): f"{__name__}.{folder}.{module.name}" for module in modules}
+
+
 def _registered(kind: Kind) -> dict[str, EntryPoint]:
     """Other packages' models. They cannot take the name of one of ours."""
     entries = {entry.name.lower(): entry for entry in entry_points(group=f"msbench.{kind}")}
-    return {name: entries[name] for name in sorted(entries) if name not in _MAKERS[kind]}
+    return {name: entries[name] for name in sorted(entries) if name not in built_in(kind)}

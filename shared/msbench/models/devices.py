@@ -56,6 +56,16 @@ def same_random_state(gpus: Sequence[int]) -> Iterator[None]:
         np.random.set_state(numpys)
 
 
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """For models that draw random numbers: the same draws for every clip, whatever came before it."""
+    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
+    with same_random_state(gpus):
+        for generator in (torch.default_generator, *torch.cuda.default_generators):
+            generator.manual_seed(seed)
+        yield
+
+
 def free_memory(device: str) -> None:
     """Hand what torch has cached back to the device."""
     if device != "cpu":

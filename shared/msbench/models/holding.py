@@ -8,32 +8,38 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from msbench import __version__
 from msbench.errors import ModelError
 from msbench.languages import Language
 from msbench.models import Choice, identity
+from msbench.models.interfaces import M
 
 A = TypeVar("A")
 B = TypeVar("B")
 
 
-class Held:
-    """Stands for a model: whatever is asked of it beyond `id` and `precision` loads it."""
+class Held(Generic[M]):
+    """Stands for a model, whose `id` and `precision` may be known before it is loaded."""
 
     id = precision = ""
 
     def __init__(self, choice: Choice, language: Language, device: str | None, options: dict[str, Any]) -> None:
         self.choice, self._language, self._asked_device, self._options = choice, language, device, options
-        self._model: Any = None
+        self._model: M | None = None
         self._sources: list[Any] = []
         self._at_once = sys.maxsize
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return getattr(self._model or self.load(self.create()), name)
+        return getattr(self.model, name)
+
+    @property
+    def model(self) -> M:
+        """Loads it, if it is not loaded."""
+        return self._model or self.load(self.create())
 
     @cached_property
     def device(self) -> str:
@@ -41,11 +47,12 @@ class Held:
 
         return choose_device(self._asked_device)
 
-    def create(self) -> Any:
+    def create(self) -> M:
         with self._preparing():
-            return self.choice.create(self._language, self.device, **self._options)
+            made: M = self.choice.create(self._language, self.device, **self._options)
+        return made
 
-    def load(self, model: Any) -> Any:
+    def load(self, model: M) -> M:
         with self._preparing():
             model.load()
         if self.id and (self.id, self.precision) != (model.id, model.precision):
@@ -115,11 +122,11 @@ class Held:
             raise self.choice.error(str(error)) from error
 
 
-def load_all(models: Sequence[Held], lazily: bool) -> None:
+def load_all(models: Sequence[Held[Any]], lazily: bool) -> None:
     """All are checked before any weights are fetched, and the recogniser's, the largest, come last."""
     unknown = [model for model in models if not (lazily and model.recall())]
-    created = [(model, model.create()) for model in unknown]
-    for model, made in sorted(created, key=lambda pair: pair[0].choice.kind == "asr"):
+    unknown.sort(key=lambda model: model.choice.kind == "asr")
+    for model, made in [(model, model.create()) for model in unknown]:
         model.load(made)
         if lazily:
             model.remember()

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from msbench.cache import Cache
-from msbench.errors import ModelError, first_line
+from msbench.errors import ModelError
 
 _consulted: ContextVar[list[Any] | None] = ContextVar("consulted", default=None)
 
@@ -27,13 +27,9 @@ def file_digest(file: Path) -> str:
 
 
 def hub_file(repository: str, name: str, revision: str | None) -> Path:
-    from huggingface_hub import hf_hub_download
+    from msbench.models.hub import download
 
-    try:
-        file = Path(hf_hub_download(repository, name, revision=revision))
-    except Exception as error:  # the client's errors differ between its releases
-        cause = f"{repository} is not a folder, and cannot be downloaded from the Hugging Face Hub"
-        raise ModelError(f"{cause} ({first_line(error)}).") from error
+    file = download(repository, name, revision)
     _note("hub", [repository, name, revision], str(file))
     return file
 

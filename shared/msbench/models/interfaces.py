@@ -1,8 +1,8 @@
 """The three kinds of model. All take prepared audio, and give a clip the same result alone as in a batch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from msbench.audio.samples import Samples
 from msbench.languages import Language
@@ -31,12 +31,15 @@ class Model(Protocol):
         """Fetch and read the weights."""
 
 
-class Recogniser(Model, Protocol):
-    def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
-        """Clips last 30 s at most, or `window_seconds` where the recogniser sets that.
+M = TypeVar("M", bound=Model)
+Maker = Callable[[Request], M]  # what each model's module offers as `make`
 
-        A draft guesses what a clip says: it may save time, never change the result.
-        """
+
+class Recogniser(Model, Protocol):
+    window_seconds: int  # no clip that it is given lasts longer
+
+    def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
+        """A draft guesses what a clip says: it may save time, never change the result."""
 
 
 class Encoder(Model, Protocol):

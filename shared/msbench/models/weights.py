@@ -1,21 +1,29 @@
 """Finding a model's files, on the Hub, in a folder or inside a package, and naming their exact version."""
 
 import sys
+import tarfile
+import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
+from unittest.mock import patch
+
+import torch
 
 from msbench.audio import RATE
 from msbench.errors import ModelError, first_line
+from msbench.extras import missing_extra, optional_package
 from msbench.items import short_digest
+from msbench.models import hub
 from msbench.models.identity import file_digest, hub_file
 from msbench.models.linear import route_through_onednn
 
 _MODEL_FILES = (".safetensors", ".bin", ".json", ".txt")
+_DECODING = "generation_config.json"
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,7 @@ class Checkpoint:
     source: str
     revision: str | None
     id: str
+    offline: bool = False
 
     @classmethod
     def find(cls, source: str, revision: str | None = None) -> "Checkpoint":
@@ -37,15 +46,27 @@ class Checkpoint:
                 str(folder), None, f"{folder.resolve().name}@{short_digest([file_digest(file) for file in files])}"
             )
         commit = hub_file(source, "config.json", revision).parent.name
-        return cls(source, commit, f"{source}@{commit[:10]}")
+        return cls(source, commit, f"{source}@{commit[:10]}", hub.is_away(source, "config.json", commit))
+
+    @property
+    def pin(self) -> dict[str, Any]:
+        """The options with which a library fetches the checkpoint's files."""
+        return {"revision": self.revision, "local_files_only": self.offline}
+
+    @property
+    def cure(self) -> str:
+        """For files that fail to load."""
+        if self.revision is None:
+            return ""
+        return "The Hub cannot be reached, so nothing is fetched. " * self.offline + hub.cure_for_damage(self.source)
 
     def file(self, name: str) -> Path:
         return hub_file(self.source, name, self.revision) if self.revision else own_file(self.source, name)
 
     def read(self, loader: Any, **options: Any) -> Any:
         """`loader.from_pretrained`, quietly, and never running a repository's own code."""
-        with explained(f"Cannot load {self.source}"), _quiet_transformers():
-            return loader.from_pretrained(self.source, revision=self.revision, trust_remote_code=False, **options)
+        with explained(f"Cannot load {self.source}", self.cure), _quiet_transformers():
+            return loader.from_pretrained(self.source, trust_remote_code=False, **self.pin, **options)
 
     def read_features(self) -> Any:
         from transformers import AutoFeatureExtractor
@@ -60,6 +81,9 @@ class Checkpoint:
         # transformers fills missing weights at random. The mask embedding serves only in training.
         if missing := sorted(key for key in report["missing_keys"] if not key.endswith("masked_spec_embed")):
             raise ModelError(f"{self.source} has no weights for {missing[0]}: it was not trained for this task.")
+        # Without its rules for decoding, transformers would silently make up others.
+        if self.offline and network.can_generate() and not hub.is_known(self.source, _DECODING, self.revision):
+            raise ModelError(f"{self.source} is cached without its {_DECODING}. {self.cure}")
         route_through_onednn(network.to(device))
         return network.eval()
 
@@ -93,13 +117,17 @@ def modelscope_folder(source: str, extra: str, revision: str | None = None) -> t
         return Path(modelscope.snapshot_download(source, revision=revision)), source
 
 
-def optional_package(name: str, extra: str) -> Any:
-    try:
-        return import_module(name)
-    except ImportError as error:
-        raise missing_extra(extra) from error
-    except OSError as error:  # as torchaudio beside another torch than its own
-        raise ModelError(f"{name} is installed, but fails to load ({first_line(error)}).") from error
+def read_tensors(file: Path, device: str) -> Any:
+    """Before 2.6, torch runs the code in a tar or a TorchScript archive even under `weights_only`."""
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
+            holds_code = any(name.endswith("constants.pkl") for name in archive.namelist())
+    else:
+        holds_code = tarfile.is_tarfile(file)
+    if not holds_code:
+        with suppress(UnpicklingError):  # whose message advises running the code
+            return torch.load(file, map_location=device, weights_only=True)
+    raise ValueError("it is not a file of plain weights")
 
 
 def release_of(package: Any) -> str:
@@ -108,17 +136,13 @@ def release_of(package: Any) -> str:
     return str(package.__version__)
 
 
-def missing_extra(extra: str) -> ModelError:
-    return ModelError(f'{extra} needs an extra. In your clone of msbench, run: pip install ".[{extra}]".')
-
-
 @contextmanager
-def explained(failure: str) -> Iterator[None]:
+def explained(failure: str, cure: str = "") -> Iterator[None]:
     """The Hub's client, transformers, torch and onnx share no error class for a file that they cannot use."""
     try:
         yield
     except Exception as error:
-        raise ModelError(f"{failure} ({first_line(error)}).") from error
+        raise ModelError(f"{failure} ({first_line(error)}). {cure}".strip()) from error
 
 
 @contextmanager
@@ -128,6 +152,8 @@ def _quiet_transformers() -> Iterator[None]:
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     try:
-        yield
+        # disable_progress_bar() would hide the downloads' bars too.
+        with patch.object(logging, "_tqdm_active", False, create=True):
+            yield
     finally:
         logging.set_verbosity(verbosity)

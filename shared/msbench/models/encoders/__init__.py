@@ -1,1 +1,1 @@
-"""Speaker encoders."""
+"""Speaker encoders. Each module here is one, under its own name."""

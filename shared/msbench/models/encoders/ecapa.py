@@ -13,10 +13,12 @@ import torch
 
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
+from msbench.extras import missing_extra
+from msbench.models.hub import cure_for_damage
 from msbench.models.identity import file_digest, hub_file
-from msbench.models.interfaces import Request
+from msbench.models.interfaces import Encoder, Maker, Request
 from msbench.models.pieces import mean_embedding
-from msbench.models.weights import explained, missing_extra, own_file
+from msbench.models.weights import explained, own_file, read_tensors
 from msbench.similarity import Embedding
 
 _REPOSITORY, _COMMIT = "speechbrain/spkrec-ecapa-voxceleb", "0f99f2d0ebe89ac095bcc5903c4dd8f72b367286"
@@ -46,8 +48,8 @@ class Ecapa:
 
         file = self._own_file or hub_file(self._source, _FILE, _COMMIT if self._source == _REPOSITORY else None)
         self.id = f"ecapa@{file_digest(file)[:10]}"
-        with explained(f"Cannot load ECAPA-TDNN from {file}"):
-            weights = torch.load(file, map_location="cpu", weights_only=True)
+        with explained(f"Cannot load ECAPA-TDNN from {file}", "" if self._own_file else cure_for_damage(self._source)):
+            weights = read_tensors(file, "cpu")
             channels, bands, _ = weights["blocks.0.conv.conv.weight"].shape
             network = ECAPA_TDNN(
                 bands,
@@ -85,3 +87,6 @@ def _import_speechbrain() -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith("speechbrain.") and module:
             vars(module).setdefault("__file__", None)
+
+
+make: Maker[Encoder] = Ecapa

@@ -9,10 +9,11 @@ from transformers.audio_utils import mel_filter_bank
 
 from msbench.audio import RATE
 from msbench.audio.samples import Samples
+from msbench.extras import optional_package
 from msbench.models.identity import file_digest
-from msbench.models.interfaces import Request
+from msbench.models.interfaces import Encoder, Maker, Request
 from msbench.models.pieces import mean_embedding
-from msbench.models.weights import explained, modelscope_folder, optional_package, own_file
+from msbench.models.weights import explained, modelscope_folder, own_file, read_tensors
 from msbench.similarity import Embedding
 
 _REPOSITORY, _REVISION, _FILE = "damo/speech_eres2net_sv_en_voxceleb_16k", "v1.0.2", "pretrained_eres2net.ckpt"
@@ -39,7 +40,7 @@ class Eres2net:
         self._window = torch.hann_window(_FRAME, periodic=False, device=self._device) ** 0.85
         with explained(f"Cannot load eres2net from {file}"):
             self.id = f"eres2net@{file_digest(file)[:10]}"
-            self._weights = torch.load(file, map_location=self._device, weights_only=True)
+            self._weights = read_tensors(file, self._device)
             self._embed(torch.zeros(1, _SHORTEST, device=self._device))  # another network's weights fail here
 
     def embed(self, clips: Sequence[Samples]) -> list[Embedding]:
@@ -99,3 +100,6 @@ class Eres2net:
     def _convolve(self, state: torch.Tensor, name: str, stride: int) -> torch.Tensor:
         kernel = self._weights[f"{name}.weight"]
         return functional.conv2d(state, kernel, self._weights.get(f"{name}.bias"), stride, kernel.shape[-1] // 2)
+
+
+make: Maker[Encoder] = Eres2net

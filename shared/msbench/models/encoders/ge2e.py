@@ -10,8 +10,8 @@ from transformers.audio_utils import mel_filter_bank
 from msbench.audio import RATE
 from msbench.audio.samples import Samples
 from msbench.models.identity import file_digest
-from msbench.models.interfaces import Request
-from msbench.models.weights import explained, packaged_file
+from msbench.models.interfaces import Encoder, Maker, Request
+from msbench.models.weights import explained, packaged_file, read_tensors
 from msbench.similarity import Embedding
 
 _FFT, _HOP, _BANDS, _WIDTH = 400, 160, 40, 256
@@ -33,7 +33,7 @@ class Ge2e:
         self._linear = nn.Linear(_WIDTH, _WIDTH)
         network = nn.ModuleDict({"lstm": self._lstm, "linear": self._linear})
         with explained(f"Cannot load GE2E weights from {self._file}"):
-            state = torch.load(self._file, map_location="cpu", weights_only=True)["model_state"]
+            state = read_tensors(self._file, "cpu")["model_state"]
             network.load_state_dict({name: state[name] for name in network.state_dict()})
         network.to(self._device).eval()
         bank = mel_filter_bank(_FFT // 2 + 1, _BANDS, 0, RATE / 2, RATE, norm="slaney", mel_scale="slaney")
@@ -61,3 +61,6 @@ class Ge2e:
         )
         mels = spectrum.abs().square().T @ self._bank
         return mels.unfold(0, _WINDOW_FRAMES, _WINDOW_STEP)[:count].transpose(1, 2)
+
+
+make: Maker[Encoder] = Ge2e

@@ -11,7 +11,7 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_AUDIO_XVECTOR_MAPPI
 from msbench.audio import RATE
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
-from msbench.models.interfaces import Request
+from msbench.models.interfaces import Encoder, Maker, Request
 from msbench.models.pieces import mean_embedding
 from msbench.models.weights import Checkpoint
 from msbench.similarity import Embedding
@@ -52,3 +52,6 @@ def _samples_for_two_frames(config: Any) -> int:
     for kernel, stride in zip(reversed(config.conv_kernel), reversed(config.conv_stride), strict=True):
         length = (length - 1) * stride + kernel
     return int(length)
+
+
+make: Maker[Encoder] = WavlmSv

@@ -1,1 +1,1 @@
-"""Predictors of naturalness."""
+"""Predictors of naturalness. Each module here is one, under its own name."""

@@ -13,9 +13,10 @@ from torch.nn.functional import conv2d, max_pool2d
 
 from msbench.audio import RATE
 from msbench.audio.samples import Samples
+from msbench.extras import optional_package
 from msbench.models.identity import file_digest
-from msbench.models.interfaces import Request
-from msbench.models.weights import explained, missing_extra, packaged_file
+from msbench.models.interfaces import Maker, MosPredictor, Request
+from msbench.models.weights import explained, packaged_file
 
 _FRAME, _HOP = 320, 160
 _SECOND = RATE // _HOP  # in frames
@@ -36,18 +37,13 @@ class Dnsmos:
     def __init__(self, request: Request) -> None:
         self._device = request.device
         self._file = packaged_file(request.checkpoint, "speechmos", "dnsmos_models/sig_bak_ovr.onnx", extra="dnsmos")
-        try:
-            import onnx  # noqa: F401
-        except ImportError:
-            raise missing_extra("dnsmos") from None
+        self._onnx = optional_package("onnx", extra="dnsmos")
         self.id = f"dnsmos@{file_digest(self._file)[:10]}"
 
     def load(self) -> None:
-        import onnx
-
         with explained(f"Cannot load DNSMOS from {self._file}"):
-            graph = onnx.load(self._file, format="protobuf").graph
-            stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
+            graph = self._onnx.load(self._file, format="protobuf").graph
+            stored = {tensor.name: self._onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
 
             def weights(operation: str) -> list[list[torch.Tensor]]:
                 inputs = (
@@ -101,3 +97,6 @@ class Dnsmos:
         for matrix, bias in self._dense:
             state = state.relu() @ matrix + bias
         return state[0].tolist()
+
+
+make: Maker[MosPredictor] = Dnsmos

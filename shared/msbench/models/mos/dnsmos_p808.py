@@ -7,9 +7,10 @@ import onnxruntime
 
 from msbench.audio import RATE
 from msbench.audio.samples import Samples
+from msbench.extras import optional_package
 from msbench.models.identity import file_digest
-from msbench.models.interfaces import Request
-from msbench.models.weights import explained, optional_package, packaged_file
+from msbench.models.interfaces import Maker, MosPredictor, Request
+from msbench.models.weights import explained, packaged_file
 
 _WINDOW_SECONDS = 9
 _HOP = RATE // 100
@@ -45,3 +46,6 @@ def _windows(clip: Samples) -> Iterator[Samples]:
         # The makers' scorer finds a window's end in floating point, and drops those that come out a sample short.
         if int((second + _SPAN / RATE) * RATE) - second * RATE >= _SPAN:
             yield clip[second * RATE : (second + _WINDOW_SECONDS) * RATE]
+
+
+make: Maker[MosPredictor] = DnsmosP808

@@ -11,9 +11,9 @@ from transformers import Wav2Vec2Model
 from msbench.audio.samples import Samples
 from msbench.models.fairseq import build_backbone, under
 from msbench.models.identity import file_digest
-from msbench.models.interfaces import Request
+from msbench.models.interfaces import Maker, MosPredictor, Request
 from msbench.models.pieces import in_bundles, real_frames
-from msbench.models.weights import explained, own_file
+from msbench.models.weights import explained, own_file, read_tensors
 
 _FILE = "utmos22_strong_step7459_v1.pt"
 _URL = f"https://github.com/tarepan/SpeechMOS/releases/download/v1.0.0/{_FILE}"
@@ -29,8 +29,8 @@ class Utmos:
     def load(self) -> None:
         file = self._own_file or _download()
         self.id = f"utmos@{file_digest(file)[:10]}"
-        with explained(f"Cannot load UTMOS from {file}"):
-            weights = torch.load(file, map_location=self._device, weights_only=True)
+        with explained(f"Cannot load UTMOS from {file}", "" if self._own_file else "Delete it and try again."):
+            weights = read_tensors(file, self._device)
             self._wav2vec = build_backbone(Wav2Vec2Model, under("wav2vec2.", weights))
             self._listener = torch.cat([weights["domain_emb"], weights["judge_emb"]], dim=1)
             inner, width = weights["projection.0.weight"].shape
@@ -63,3 +63,6 @@ def _download() -> Path:
             file.parent.mkdir(parents=True, exist_ok=True)
             torch.hub.download_url_to_file(_URL, str(file))
     return file
+
+
+make: Maker[MosPredictor] = Utmos

@@ -1,1 +1,1 @@
-"""Speech recognisers."""
+"""Speech recognisers. Each module here is one, under its own name with hyphens."""

@@ -10,9 +10,10 @@ from msbench.audio.clips import MAX_SECONDS
 from msbench.audio.preparation import RATE, WINDOW_SECONDS
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
+from msbench.extras import optional_package
 from msbench.models import whisper_code
-from msbench.models.interfaces import Request
-from msbench.models.weights import Checkpoint, explained, optional_package, release_of
+from msbench.models.interfaces import Maker, Recogniser, Request
+from msbench.models.weights import Checkpoint, explained, release_of
 
 _DEFAULT_CHECKPOINT = "Systran/faster-whisper-large-v3"
 _BEAMS = 5
@@ -35,20 +36,15 @@ class FasterWhisper:
     def load(self) -> None:
         import ctranslate2
 
-        source, revision = self._checkpoint.source, self._checkpoint.revision
+        source, pin = self._checkpoint.source, self._checkpoint.pin
         ctranslate2.set_random_seed(self._seed)
-        with explained(f"Cannot load {source} as a CTranslate2 checkpoint"):
-            self._model = self._package.WhisperModel(
-                source, revision=revision, compute_type=self.precision, **self._where
-            )
+        with explained(f"Cannot load {source} as a CTranslate2 checkpoint", self._checkpoint.cure):
+            self._model = self._package.WhisperModel(source, compute_type=self.precision, **pin, **self._where)
         if self._language not in self._model.supported_languages:
             raise ModelError(f"{source} does not know {self._language}.")
 
     def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
-        return [self._transcribe(clip) for clip in clips]
-
-    def _transcribe(self, clip: Samples) -> str:
-        return self._padded_with_silence(clip) if self._pad_silence else self._text(clip)
+        return [self._padded_with_silence(clip) if self._pad_silence else self._text(clip) for clip in clips]
 
     def _text(self, clip: Samples, **options: Any) -> str:
         segments, _ = self._model.transcribe(clip, language=self._language, beam_size=_BEAMS, **options)
@@ -65,3 +61,6 @@ class FasterWhisper:
 
         with patch.object(self._model, "encode", encode_refilled):
             return self._text(padded, clip_timestamps=[0, frames * _HOP / RATE])
+
+
+make: Maker[Recogniser] = FasterWhisper

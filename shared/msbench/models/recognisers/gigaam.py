@@ -15,8 +15,8 @@ from msbench.audio import RATE
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
 from msbench.models.fairseq import under
-from msbench.models.interfaces import Request
-from msbench.models.weights import Checkpoint, explained
+from msbench.models.interfaces import Maker, Recogniser, Request
+from msbench.models.weights import Checkpoint, explained, read_tensors
 
 _REPOSITORY, _COMMIT = "ai-sage/GigaAM-Multilingual", "2f8a57144e6ec3adfd32fe0484d9ea9913305bc8"  # its branch `ctc`
 _LANGUAGES = ("en", "kk", "ky", "ru", "uz")
@@ -49,8 +49,8 @@ class Gigaam:
 
     def load(self) -> None:
         file = self._checkpoint.file("pytorch_model.bin")
-        with explained(f"Cannot load GigaAM from {file}"):
-            stored = under("model.", torch.load(file, map_location=self._device, weights_only=True))
+        with explained(f"Cannot load GigaAM from {file}", self._checkpoint.cure):
+            stored = under("model.", read_tensors(file, self._device))
             self._weights = {name: tensor.float() for name, tensor in stored.items()}
             # A pass over silence finds any weight that is missing or misshapen now, not in the middle of a run.
             n_classes = self._logits(torch.zeros(RATE // 10, device=self._device)).shape[1]
@@ -124,3 +124,6 @@ class Gigaam:
 
     def _get(self, name: str) -> tuple[torch.Tensor, torch.Tensor]:
         return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+
+
+make: Maker[Recogniser] = Gigaam

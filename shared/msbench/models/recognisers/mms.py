@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from msbench.errors import ModelError
-from msbench.models.interfaces import Request
+from msbench.models.interfaces import Recogniser, Request
 from msbench.models.recognisers.ctc import Ctc
 
 _DEFAULT_CHECKPOINT = "facebook/mms-1b-all"
@@ -12,7 +12,7 @@ _DEFAULT_CHECKPOINT = "facebook/mms-1b-all"
 _FORBIDDEN = {"npi": re.compile("[A-Za-z]")}
 
 
-def mms(request: Request) -> Ctc:
+def make(request: Request) -> Recogniser:
     source = request.checkpoint or _DEFAULT_CHECKPOINT
     recogniser = Ctc(replace(request, checkpoint=source), name="mms")
     if recogniser.adapter is None:

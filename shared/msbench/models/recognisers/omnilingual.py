@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from msbench.models.interfaces import Request
+from msbench.extras import optional_package
+from msbench.models.interfaces import Recogniser, Request
 from msbench.models.recognisers.ctc import Ctc
-from msbench.models.weights import optional_package
 
 _DEFAULT_CHECKPOINT = "hf-audio/omniasr-ctc-300m-v2"
 
 
-def omnilingual(request: Request) -> Ctc:
+def make(request: Request) -> Recogniser:
     optional_package("transformers.models.omniasr_ctc", extra="omnilingual")
     return Ctc(replace(request, checkpoint=request.checkpoint or _DEFAULT_CHECKPOINT), name="omnilingual")

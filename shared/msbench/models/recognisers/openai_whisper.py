@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from msbench.audio.clips import MAX_SECONDS
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
+from msbench.extras import optional_package
 from msbench.models import whisper_code
+from msbench.models.devices import seeded
 from msbench.models.identity import file_digest
-from msbench.models.interfaces import Request
-from msbench.models.recognisers.seeding import seeded
-from msbench.models.weights import explained, optional_package, own_file, release_of
+from msbench.models.interfaces import Maker, Recogniser, Request
+from msbench.models.weights import explained, own_file, release_of
 
 _DEFAULT_CHECKPOINT = "large-v3"
 
@@ -44,3 +45,6 @@ class OpenaiWhisper:
         with seeded(self._seed):
             result = self._model.transcribe(clip, language=self._language, fp16=self.precision == "float16")
         return str(result["text"]).strip()
+
+
+make: Maker[Recogniser] = OpenaiWhisper

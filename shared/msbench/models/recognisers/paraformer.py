@@ -8,11 +8,12 @@ import torch
 
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
+from msbench.extras import optional_package
 from msbench.items import short_digest
+from msbench.models.devices import seeded
 from msbench.models.identity import file_digest
-from msbench.models.interfaces import Request
-from msbench.models.recognisers.seeding import seeded
-from msbench.models.weights import explained, modelscope_folder, optional_package, own_file
+from msbench.models.interfaces import Maker, Recogniser, Request
+from msbench.models.weights import explained, modelscope_folder, own_file
 
 # What funasr loads as `paraformer-zh`.
 _DEFAULT_CHECKPOINT = "iic/speech_seaco_paraformer_large_asr_nat-zh-cn-16k-common-vocab8404-pytorch"
@@ -51,3 +52,6 @@ class Paraformer:
     def _transcribe(self, clip: Samples) -> str:
         with seeded(self._seed), redirect_stdout(sys.stderr):  # its features are dithered
             return " ".join(result["text"] for result in self._model.generate(input=clip))
+
+
+make: Maker[Recogniser] = Paraformer

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 
 from transformers import AutoConfig, AutoProcessor
 
+from msbench.audio.preparation import WINDOW_SECONDS
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
-from msbench.models.interfaces import Request
-from msbench.models.weights import Checkpoint, optional_package
+from msbench.extras import optional_package
+from msbench.models.interfaces import Maker, Recogniser, Request
+from msbench.models.weights import Checkpoint
 
 _DEFAULT_CHECKPOINT = "Qwen/Qwen3-ASR-1.7B-hf"
 _MAX_NEW_TOKENS = 512
 
 
 class Qwen3Asr:
+    window_seconds = WINDOW_SECONDS
+
     def __init__(self, request: Request) -> None:
         self._package = optional_package("transformers.models.qwen3_asr", extra="qwen3-asr")
         self._language = request.language.pick(list(self._package.processing_qwen3_asr.LANGUAGE_CODE_TO_NAME))
@@ -40,3 +44,6 @@ class Qwen3Asr:
         tokens = self._network.generate(**inputs, do_sample=False, max_new_tokens=self._max_tokens)
         written = tokens[0, inputs["input_ids"].shape[1] :]
         return str(self._processor.decode(written, return_format="transcription_only")).strip()
+
+
+make: Maker[Recogniser] = Qwen3Asr

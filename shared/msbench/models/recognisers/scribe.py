@@ -15,11 +15,12 @@ from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
 from msbench.audio import RATE
+from msbench.audio.preparation import WINDOW_SECONDS
 from msbench.audio.samples import Samples
 from msbench.cache import Cache
 from msbench.errors import ModelError
 from msbench.items import short_digest
-from msbench.models.interfaces import Request
+from msbench.models.interfaces import Maker, Recogniser, Request
 
 _KEY_VARIABLE, _URL_VARIABLE = "ELEVENLABS_API_KEY", "ELEVENLABS_BASE_URL"
 _DEFAULT_URL, _DEFAULT_MODEL = "https://api.elevenlabs.io", "scribe_v2"
@@ -52,6 +53,7 @@ _CURES = {
 
 
 class Scribe:
+    window_seconds = WINDOW_SECONDS
     precision = "hosted"
 
     def __init__(self, request: Request) -> None:
@@ -154,3 +156,6 @@ def _as_wav(clip: Samples) -> bytes:
     file = io.BytesIO()
     soundfile.write(file, clip, RATE, subtype="PCM_16", format="WAV")
     return file.getvalue()
+
+
+make: Maker[Recogniser] = Scribe

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 import torch
 
-from msbench.models.recognisers.whisper_decoder import CachedDecoder
+from msbench.models.recognisers.whisper.decoder import CachedDecoder
 
 _GUESSES_AFTER_A_MISS = 6  # a draft that has missed once is likely to again, and wrong guesses cost time
 

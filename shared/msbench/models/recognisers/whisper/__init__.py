@@ -5,16 +5,17 @@ from dataclasses import replace
 
 import regex
 from transformers import AutoConfig, WhisperForConditionalGeneration, WhisperProcessor
-from transformers.models.whisper.tokenization_whisper import LANGUAGES
 
 from msbench.audio import RATE
+from msbench.audio.preparation import WINDOW_SECONDS
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
+from msbench.models import whisper_code
 from msbench.models.devices import gains_from_batches
-from msbench.models.interfaces import Request
-from msbench.models.recognisers.drafting import Rules, decode_greedily
-from msbench.models.recognisers.whisper_decoder import CachedDecoder, prepare_decoder
-from msbench.models.recognisers.whisper_encoder import encode
+from msbench.models.interfaces import Maker, Recogniser, Request
+from msbench.models.recognisers.whisper.decoder import CachedDecoder, prepare_decoder
+from msbench.models.recognisers.whisper.drafting import Rules, decode_greedily
+from msbench.models.recognisers.whisper.encoder import encode
 from msbench.models.weights import Checkpoint
 
 _DEFAULT_CHECKPOINT = "openai/whisper-large-v3"
@@ -27,11 +28,11 @@ _UNSPOKEN = regex.compile(r"[[\p{N}\p{S}%‰&@#/\\]--\ufffd]", regex.VERSION1)
 
 
 class Whisper:
+    window_seconds = WINDOW_SECONDS
+
     def __init__(self, request: Request) -> None:
         self._device, self._decoding = request.device, request.decoding
-        code = request.language.pick(list(LANGUAGES))
-        if code is None:
-            raise ModelError(f"Whisper does not know {request.language.code}.")
+        code = whisper_code(request.language)
         self._checkpoint = Checkpoint.find(request.checkpoint or _DEFAULT_CHECKPOINT)
         source = self._checkpoint.source
         config = self._checkpoint.read(AutoConfig)
@@ -97,3 +98,6 @@ class Whisper:
             text = text.capitalize().replace(" i ", " I ")
         tokens: list[int] = self._processor.tokenizer.encode(f" {text}", add_special_tokens=False, verbose=False)
         return [token for token in tokens if token < self._rules.end] if text else []
+
+
+make: Maker[Recogniser] = Whisper

@@ -14,7 +14,7 @@ import torch
 from torch.nn.functional import pad, scaled_dot_product_attention
 
 from msbench.models.linear import pack_for_few_rows
-from msbench.models.recognisers.whisper_encoder import Encoded, feed_forward
+from msbench.models.recognisers.whisper.encoder import Encoded, feed_forward
 
 
 def prepare_decoder(network: Any) -> None:

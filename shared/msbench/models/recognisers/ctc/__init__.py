@@ -11,8 +11,8 @@ from msbench.audio import RATE
 from msbench.audio.preparation import WINDOW_SECONDS
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
-from msbench.models.interfaces import Request
-from msbench.models.recognisers.adapters import pick_adapter
+from msbench.models.interfaces import Maker, Recogniser, Request
+from msbench.models.recognisers.ctc.adapters import pick_adapter
 from msbench.models.weights import Checkpoint, explained
 
 
@@ -50,8 +50,10 @@ class Ctc:
     def load(self) -> None:
         self._network = self._checkpoint.read_network(AutoModelForCTC, self._device, self.precision)
         if self.adapter:
-            with explained(f"Cannot load the {self.adapter} adapter of {self._checkpoint.source}"):
-                self._network.load_adapter(self.adapter, revision=self._checkpoint.revision)
+            with explained(
+                f"Cannot load the {self.adapter} adapter of {self._checkpoint.source}", self._checkpoint.cure
+            ):
+                self._network.load_adapter(self.adapter, **self._checkpoint.pin)
             self._network.to(self._device).eval()  # the adapter brings a new head
 
     def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
@@ -67,3 +69,6 @@ class Ctc:
         for special in self._tokenizer.all_special_tokens:
             text = text.replace(special, "")
         return " ".join(text.split())
+
+
+make: Maker[Recogniser] = Ctc
