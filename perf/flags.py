@@ -130,7 +130,7 @@ def shares(rows):
 
 
 def hurried_piper(asr, fast, count=50):
-    """A model that rushes leaves no trace of time-stretching. Each prompt is its previous sentence, at its usual rate."""
+    """A model that rushes leaves no trace of time-stretching. A prompt is its previous sentence, unhurried."""
     from piper import SynthesisConfig
 
     voice, scorer = piper_voice(), msbench.Scorer("en-US", asr=asr, encoder="ge2e", mos=None, fast=fast)
