@@ -13,8 +13,9 @@ from unicode_rbnf import RbnfEngine
 
 import msbench
 from material import DATA, needs_data
+from msbench import languages
 from msbench.languages import get_language
-from msbench.normalize import normalize, normalize_pair
+from msbench.normalize import normalize, normalize_pair, version
 
 LANGUAGES = ["en-US", "es-ES", "es-MX", "nl-NL", "pt-BR", "ky", "ne-NP"]
 
@@ -276,10 +277,12 @@ def test_every_language_that_a_library_covers_spells_numbers(lang):
     assert not re.search("[0-9]", "".join(spelt))
 
 
-def test_a_text_with_hundreds_of_numbers():
-    years = range(1700, 2000)
+@pytest.mark.parametrize("count", [300, 1300], ids=["whole", "block by block"])
+def test_a_text_with_hundreds_of_numbers(count):
+    years = [1700 + step * 7 % 300 for step in range(count)]
     said = " then ".join(num2words(year, to="year" if year % 2 else "cardinal") for year in years)
     assert errors(" then ".join(map(str, years)), said, "en") == 0
+    assert errors(" then ".join(map(str, years)), said.replace(" then ", " than ", 9), "en") == 9
 
 
 @needs_data
@@ -290,6 +293,18 @@ def test_real_nepali_keeps_every_letter():
         assert normalize(re.sub(r"\d", "", text), "ne").replace(" ", "").replace("डाक्टर", "डा") == letters.replace(
             "डाक्टर", "डा"
         )
+
+
+def test_a_new_language_file_reads_numbers_and_shows_in_the_signature(tmp_path, monkeypatch, request):
+    assert "text=2|" in score("a", "a", "sv")["signature"]
+    get_language.cache_clear()
+    request.addfinalizer(get_language.cache_clear)
+    (tmp_path / "fi.toml").write_text('[units]\n"%" = { many = ["{} prosenttia"] }')
+    (tmp_path / "fi-SE.toml").write_text('like = "fi"\nrevision = 2')
+    monkeypatch.setattr(languages, "files", lambda package: tmp_path)
+    monkeypatch.setattr(languages, "_files", lambda: ["fi", "fi-SE"])
+    assert errors("viisi prosenttia", "5 %", "fi-FI") == 0
+    assert ["text=2+1|" in score("a", "a", "fi-FI")["signature"], version("default", "fi-SE")] == [True, "2+3"]
 
 
 def test_each_benchmark_language_has_its_own_file():

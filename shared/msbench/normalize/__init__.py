@@ -27,7 +27,7 @@ def normalize(text: str, lang: str, rules: str = "default") -> str:
     return RULES[rules].apply(text, language)
 
 
-def version(rules: str, lang: str = "en") -> str:
+def version(rules: str, lang: str) -> str:
     """As a signature names the rules, with the revision of the language's file."""
     own = f"{VERSION}+{revision}" if (revision := get_language(lang).revision) else str(VERSION)
     return own if rules == "default" else f"{rules}.{own}"

@@ -1,7 +1,7 @@
 """Of all the readings of a text, the one with the fewest word errors against another text."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import accumulate, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ from msbench.normalize.characters import join, tokens
 from msbench.normalize.numbers import Readings
 
 _FEW_ENOUGH_TO_TRY = 64
+_SMALL_ENOUGH_TO_ALIGN = 10**7  # parts times words, such as 500 numbers among 10,000 words
+_BLOCK, _MARGIN = 100, 10  # parts
 
 Words = Sequence[str]
 
@@ -25,9 +27,25 @@ def closest_reading(parts: Sequence[Readings], other: str, language: Language) -
     if _few_readings(parts):
         return _try_all(parts, other, language)
     words = tokens(other, language)
+    choose = _choose if len(parts) * len(words) <= _SMALL_ENOUGH_TO_ALIGN else _choose_block_by_block
+    return join(choose(parts, words, language), language)
+
+
+def _choose(parts: Sequence[Readings], words: Words, language: Language) -> list[str]:
     shares = _shares([[tokens(reading, language) for reading in readings] for readings in parts], words)
-    pairs = zip(parts, shares, strict=True)
-    return join([_try_all([part], join(words[share], language), language) for part, share in pairs], language)
+    return [_try_all([part], join(words[share], language), language) for part, share in zip(parts, shares, strict=True)]
+
+
+def _choose_block_by_block(parts: Sequence[Readings], words: Words, language: Language) -> Iterator[str]:
+    """The first readings' alignment says roughly where a block lies. Its margins take up what is rough about it."""
+    firsts = [tokens(readings[0], language) for readings in parts]
+    steps = Levenshtein.opcodes([word for first in firsts for word in first], words)
+    starts = [0, *accumulate(map(len, firsts))]
+    places = np.interp(starts, [0, *(step.src_end for step in steps)], [0, *(step.dest_end for step in steps)])
+    for start in range(0, len(parts), _BLOCK):
+        low, high = max(0, start - _MARGIN), min(len(parts), start + _BLOCK + _MARGIN)
+        near = words[int(places[low]) if low else 0 : int(places[high])]
+        yield from _choose(parts[low:high], near, language)[start - low :][:_BLOCK]
 
 
 def _try_all(parts: Sequence[Readings], other: str, language: Language) -> str:
