@@ -110,7 +110,7 @@ def arrays():
 
     stereo = np.stack([1.5 * WAVE, 0.5 * WAVE])
     return {
-        "beyond_full_scale": WAVE * 30,
+        "loud": WAVE * 30,
         "int16": (WAVE * 32767).astype(np.int16),
         "one_by_time": torch.tensor(WAVE)[None],
         "channels_by_time": torch.tensor(stereo),

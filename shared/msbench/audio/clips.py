@@ -29,7 +29,10 @@ FAILURES = {
     "too_long": f"lasts over {MAX_SECONDS // 60} minutes",
 }
 
-_LOWEST_RATE = 1000  # below this, someone has given kilohertz
+_RATES = range(1000, 384_001)  # below, someone has given kilohertz
+_UNKNOWN_LENGTH = 2**63 - 1  # as libsndfile says it
+_BLOCK_SAMPLES = 2**26
+_LARGE_FILE = 2**24  # bytes
 _UNSET_WAV_LENGTH = re.compile(rb"\A(RIFF.{4}WAVE.{0,4096}?data)\0{4}", re.DOTALL)
 
 
@@ -53,6 +56,7 @@ class Clip:
     data: bytes | Callable[[], bytes] | None = field(default=None, repr=False)
     decoded: tuple[Samples, int] | None = field(default=None, repr=False)
     prepared: bool = False  # as a pack stores it: never trimmed or levelled again
+    failure: str | None = None  # why a snapshot holds nothing
 
     @property
     def array(self) -> Samples:
@@ -94,9 +98,12 @@ class Clip:
             return self
         try:
             with self._open() as stream:
+                if os.path.getsize(self.path) > _LARGE_FILE:
+                    self._sound_file(stream).close()  # so that hours of audio are refused unread
+                    stream.seek(0)
                 return Clip(self.path, stream.read(), prepared=self.prepared)
         except ClipError as error:
-            return Clip() if error.reason == "missing" else Clip(data=b"")
+            return Clip(self.path, failure=error.reason)
 
     def _decode(self, channels: int | None = None) -> tuple[Samples, int]:
         try:
@@ -112,15 +119,29 @@ class Clip:
             raise self._error("unreadable") from error
 
     def _samples(self, stream: io.BufferedIOBase, channels: int | None) -> tuple[Samples, int]:
-        with soundfile.SoundFile(stream) as file:
-            if file.frames == 2**63 - 1 or file.samplerate < _LOWEST_RATE:  # libsndfile's "length unknown"
-                raise self._error("unreadable")
-            if file.frames > MAX_SECONDS * file.samplerate:
-                raise self._error("too_long")
-            frames = file.read(dtype="float32", always_2d=True)
-            return average(frames.T[:channels]), file.samplerate
+        """In blocks, since a header may promise far more than the file holds."""
+        with self._sound_file(stream) as file:
+            blocks: list[Samples] = []
+            size = _BLOCK_SAMPLES // file.channels
+            while not blocks or len(blocks[-1]) == size:
+                frames = file.read(min(size, file.frames), dtype="float32", always_2d=True)
+                blocks.append(average(frames.T[:channels]))
+            return np.concatenate(blocks) if blocks[1:] else blocks[0], file.samplerate
+
+    def _sound_file(self, stream: io.BufferedIOBase) -> soundfile.SoundFile:
+        try:
+            file = soundfile.SoundFile(stream)
+        except soundfile.SoundFileError as error:
+            raise self._error("unreadable") from error
+        if file.frames == _UNKNOWN_LENGTH or file.samplerate not in _RATES:
+            raise self._error("unreadable")
+        if file.frames > MAX_SECONDS * file.samplerate:
+            raise self._error("too_long")
+        return file
 
     def _open(self) -> io.BufferedIOBase:
+        if self.failure:
+            raise self._error(self.failure)
         if self.data is not None:
             return io.BytesIO(self.data() if callable(self.data) else self.data)
         if self.path is None or not os.path.isfile(self.path):
@@ -174,6 +195,6 @@ def unpadded(batch: Iterable[Any], lengths: Iterable[Any] | None) -> list[Any]:
 
 
 def checked_rate(sampling_rate: int | None) -> int:
-    if sampling_rate is None or sampling_rate < _LOWEST_RATE:
+    if sampling_rate is None or not _RATES.start <= sampling_rate < _RATES.stop:
         raise InputError(f"An array needs its rate in Hz, such as sampling_rate=24000; got {sampling_rate}.")
     return int(sampling_rate)
