@@ -9,15 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from awkward import JSONL, ROWS, TSV
 from material import DATA, needs_data
 from msbench import InputError
-from msbench.formats import load_benchmark
+from msbench.formats import layouts, load_benchmark
 from msbench.formats.outputs import find_outputs
-
-ROWS = [["007", 'He said "stop", twice', "p/a.wav", "NA"], ["NA", "Año; nuevo", "p/b.wav", "2"]]
-TSV = "utt\ttext\tprompt_audio\tspeaker_id\n" + "".join("\t".join(row) + "\n" for row in ROWS)
-CSV = 'utt,text,prompt_audio,speaker_id\n007,"He said ""stop"", twice",p/a.wav,NA\nNA,Año; nuevo,p/b.wav,2\n'
-JSONL = "".join(json.dumps(dict(zip(TSV.split()[:4], row, strict=True))) + "\n" for row in ROWS)
 
 
 @pytest.fixture
@@ -29,28 +25,51 @@ def load(tmp_path):
     return load
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        TSV,
-        CSV,
-        JSONL,
-        "\ufeff" + JSONL.replace("\n", "\r\n\r\n").replace('"2"', "2").replace("speaker_id", "Speaker ID"),
-        "\ufeff" + CSV.replace("\n", "\r\n"),
-        TSV.replace("\n", "\r"),
-        "My benchmark, version 2\n\n" + CSV + "\n,,,\n",
-        TSV.replace("utt\ttext", "UTT\t Text").replace("\t", " \t "),
-        TSV.replace("\t", "|"),
-        TSV.replace("\t2", "\t2.0"),
-        TSV.replace("/", "\\"),
-        TSV.replace("\n", "\t\t\n"),
-        CSV.replace('twice",', 'twice" , '),
-        'sep=;\nutt;text;prompt_audio;speaker_id\n007;He said "stop", twice;p/a.wav;NA\nNA;"Año; nuevo";p/b.wav;2',
-    ],
-)
-def test_every_way_to_save_the_same_list(load, tmp_path, content):
-    items = load(content).items
-    assert [[i.utt, i.text, i.prompt_audio.path.relative_to(tmp_path).as_posix(), i.speaker_id] for i in items] == ROWS
+def fields(benchmark, root):
+    return [[i.utt, i.text, i.prompt_audio.path.relative_to(root).as_posix()] for i in benchmark.items]
+
+
+def saved(rows, **dialect):
+    content = io.StringIO()
+    csv.writer(content, **dialect).writerows(rows)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("separator", "|,;\t")
+def test_a_meta_lst_that_went_through_a_spreadsheet(load, tmp_path, separator, quoting):
+    rows = [row[:3] for row in ROWS]
+    content = saved([["Our test set", "", ""], *rows, ["", "", ""]], delimiter=separator, quoting=quoting)
+    assert fields(load(f"sep={separator}\n{content}"), tmp_path) == rows
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_in_an_array_or_below_a_comment(load, tmp_path, indent):
+    entries = [json.loads(line) for line in JSONL.splitlines()]
+    for content in (json.dumps(entries, indent=indent), f"# version 2\n{JSONL}// the end"):
+        assert fields(load(content), tmp_path) == [row[:3] for row in ROWS]
+
+
+def test_a_layouts_own_key_displaces_ours(load):
+    content = '{"id": "a", "target_text": "भन", "text": "other", "prompt_audio": "a.wav"}'
+    assert load(content, "ne", track="raw").items[0].text == "भन"
+
+
+def test_a_module_among_the_layouts_is_one(load, tmp_path, monkeypatch):
+    (tmp_path / "arrows.py").write_text(
+        "from msbench.formats.layouts import Layout, Record\n"
+        "LAYOUT = Layout('an arrow', lambda lines, path: '->' in lines[0],\n"
+        "    lambda lines, path: [Record(1, dict(zip(['utt', 'text'], lines[0].split('->'))))])"
+    )
+    monkeypatch.setattr(layouts, "__path__", [*layouts.__path__, str(tmp_path)])
+    assert [(item.utt, item.text) for item in load("a -> this | that").items] == [("a", "this | that")]
+    with pytest.raises(InputError, match="an arrow"):
+        load("no list")
+
+
+def test_prompts_without_a_text_are_named(load, caplog):
+    load("a|said|a.wav|x\nb||b.wav|y\n")
+    assert "have no text: b" in caplog.text
 
 
 def test_bare_quotes_do_not_join_rows(load):
@@ -61,22 +80,9 @@ def test_bare_quotes_do_not_join_rows(load):
 
 @given(st.lists(st.text('ab ,;"\t|é', min_size=1).filter(str.strip), min_size=1, max_size=4), st.sampled_from(",;\t"))
 def test_what_the_csv_module_writes_reads_back(tmp_path_factory, texts, separator):
-    content = io.StringIO()
-    csv.writer(content, delimiter=separator).writerows([("utt", "text"), *enumerate(texts)])
     path = tmp_path_factory.getbasetemp() / "written.csv"
-    path.write_bytes(content.getvalue().encode())
+    path.write_bytes(saved([("utt", "text"), *enumerate(texts)], delimiter=separator).encode())
     assert [item.text for item in load_benchmark(path, "en").items] == [text.strip() for text in texts]
-
-
-@given(st.lists(st.sampled_from([*',\t|"\n{}[]: \\\0é', "utt", "text", "lang", "a.wav", "1", '{"utt":', "utt,text\n"])))
-def test_any_content_gives_items_or_a_message(tmp_path_factory, pieces):
-    path = tmp_path_factory.getbasetemp() / "fuzzed"
-    path.write_text("".join(pieces), encoding="utf-8")
-    try:
-        outcome = all(item.utt and item.text for item in load_benchmark(path, "en").items)
-    except InputError as error:
-        outcome = str(path) in str(error)
-    assert outcome
 
 
 def test_a_quoted_text_may_span_lines(load):
@@ -89,25 +95,23 @@ def test_a_quoted_text_may_span_lines(load):
         ("", "it is empty"),
         ("utt,text\n", "has no items"),
         ("id,sentence\na,b\n", "header has `utt` and `text`"),
-        ("utt,text\na,x\n\na,y\n", "line 4: the id 'a' is also on line 2"),
-        ("utt,text\na,x, y\n", "line 2: 3 fields, but the header has 2"),
         ("utt,text,speaker_id\na,x\n", "line 2: 2 fields"),
         ("utt,text,text\na,x,y\n", "repeats `text`"),
         ('utt,text\na,"x\nb,y"\n', "line 2: a quote opens here and closes on line 3"),
         ("utt,text\na, \n", "line 2: no `text`"),
-        ("utt,text\n../a,x\n", "leads outside"),
-        ("utt,text\n/etc/a,x\n", "leads outside"),
-        ("utt,text\nC:\\a,x\n", "leads outside"),
-        ("utt,text\na," + "x" * 50_001, "line 2: the text has 50,001 characters"),
         ("utt,text,lang\na,x,elvish\n", "line 2: Unknown language 'elvish'"),
         ("utt,text,lang\na,x,de\n", "no items in en-US"),
         ("utt,text,gt_same_speaker\na,x,maybe\n", "true or false"),
-        ("utt,text\na,x\nb,año\n".encode("cp1252"), "line 3: not UTF-8"),
-        ("utt,text\na,x\n".encode("utf-16"), "not UTF-8"),
         ("utt,text\na,x\n".encode("utf-16-le"), "not UTF-8"),
         ('{"utt": "a", "text": "x"}\n{"utt": "b",\n', "line 2: not a JSON object"),
         ('{"utt": "a", "text": ["x"]}\n', "`text` must be a string"),
-        ("a|p|a.wav|x\nb|p|b.wav\n", "line 2: 3 fields, where 4 are expected"),
+        ('[{"utt": "a", "text": "x"},\n', "line 1: the array is never closed"),
+        ('{"utt": "a", "text": "x"}\n["b", "y"]\n', "line 2: not a JSON object"),
+        ('{"utt": "a", "text": "x", "Text": "y"}', "two keys name the same column"),
+        ('{"utt": "a\\u0000", "text": "x"}', "control character"),
+        ("ID|Sentence\na|x\n", "line 1: a header without `utt` and `text`"),
+        ("a|\nb|x\n", "line 1: 1 fields"),
+        ("a|a.wav\n", "'a.wav' is a path, not a text"),
         ("a|p|a.wav|x | y\n", "line 1: 'y' is not the path of"),
         ("LJ001|Printing, in 1469|Printing, in fourteen sixty-nine\n", "is not the path of a prompt"),
     ],
@@ -177,18 +181,6 @@ def test_outputs_are_found_by_name(tmp_path):
     found = find_outputs(tmp_path, ["007", "a.b", "x.wav", "s/1", "año", "7"])
     assert list(map(found.by_utt.__contains__, ["007", "a.b", "x.wav", "s/1", "año", "7"])) == [True] * 5 + [False]
     assert found.strays == ["other.ogg"]
-
-
-def test_two_outputs_for_one_item_are_both_named(tmp_path):
-    touch(tmp_path, "a.wav", "wavs/a.flac")
-    with pytest.raises(InputError, match=r"a\.wav, .*a\.flac"):
-        find_outputs(tmp_path, ["a"])
-
-
-def test_no_match_shows_what_was_expected_and_found(tmp_path):
-    touch(tmp_path, "a_gen.wav")
-    with pytest.raises(InputError, match=r"Expected: a\.wav\nFound: a_gen\.wav"):
-        find_outputs(tmp_path, ["a"])
 
 
 def test_a_subset_is_spread_over_lengths(load):

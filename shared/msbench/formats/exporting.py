@@ -3,7 +3,6 @@
 import io
 import json
 import logging
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
@@ -12,6 +11,7 @@ import soundfile
 
 from msbench.audio import Clip
 from msbench.errors import InputError, some_of
+from msbench.files import write_files
 from msbench.formats import Selection, StrPath, load_benchmark, pack_layout
 from msbench.formats.layouts import seed_tts
 from msbench.items import Benchmark, Item
@@ -99,15 +99,7 @@ def _content(source: Clip | bytes) -> bytes:
 
 
 def _write(file: Path, content: bytes) -> None:
-    if file.exists():
-        # Only the disk knows which names are one file: it may ignore case, or how an accent is encoded.
-        if file.read_bytes() != content:
-            raise InputError(f"Two items would share {file}: their ids differ only by .wav, slashes or case.")
-        return
-    file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_name(f".{os.getpid()}.partial")
-    try:
-        partial.write_bytes(content)
-        os.replace(partial, file)
-    finally:
-        partial.unlink(missing_ok=True)
+    if not file.exists():
+        write_files(file.parent, {file.name: content})
+    elif file.read_bytes() != content:  # only the disk knows which names are one file: it may ignore case
+        raise InputError(f"Two items would share {file}: their ids differ only by .wav, slashes or case.")

@@ -51,7 +51,11 @@ def rows_of(lines: Sequence[str], separator: str, names: Sequence[str], path: Pa
 
 def cells_of(line: str, separator: str) -> list[str]:
     """Without the empty ones at the end, but at least one."""
-    line = line.rstrip(f" {separator}")
+    cells = _split(line.rstrip(f" {separator}"), separator)
+    return cells[: max((place for place, cell in enumerate(cells) if cell), default=0) + 1]
+
+
+def _split(line: str, separator: str) -> list[str]:
     if separator in ",;" and line:  # texts hold these, so whoever wrote the file has quoted them
         with suppress(csv.Error):
             return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]

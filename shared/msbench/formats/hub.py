@@ -1,14 +1,14 @@
 """Packs on the Hugging Face Hub. Only the languages that are asked for are downloaded."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from msbench.errors import InputError, first_line
-from msbench.formats.pack_layout import CARD, LIST, choose_config, report_patterns
+from msbench.formats.pack_layout import CARD, LIST, choose_config, readable, report_patterns
 from msbench.languages import get_language, is_language
 from msbench.splits import SPLITS
 
@@ -37,12 +37,12 @@ def download(
     pinned = front.name  # the commit, so that all files are of one version
     if (front / LIST).is_file():
         return _snapshot(repo, pinned, ignore_patterns=["outputs/*"], local_dir=to), []
-    declared = card_header(front / CARD).get("configs", []) if (front / CARD).is_file() else []
-    configs = [name for config in declared if is_language(name := str(config.get("config_name")))]
+    configs = declared_splits(front / CARD) if (front / CARD).is_file() else {}
     if not configs:
         raise InputError(f"{source} is not a pack: it has no {LIST}, and its card declares no language as a config.")
-    chosen = configs if langs is None else [choose_config(configs, lang, source) for lang in langs]
-    tables = {config: f"{config}/{_stored_split(split, config, declared)}-*" for config in chosen}
+    chosen = list(configs) if langs is None else [choose_config(configs, lang, source) for lang in langs]
+    # A pack without `hard` or `long` lends them the voices of `main`.
+    tables = {own: f"{own}/{'main' if split in SPLITS and split not in configs[own] else split}-*" for own in chosen}
     wanted = [pattern for config in chosen for pattern in (tables[config], *report_patterns(config))]
     everything = ["reports/*"] * (reports or langs is None)
     folder = _snapshot(repo, pinned, allow_patterns=[CARD, *wanted, *everything], local_dir=to)
@@ -52,11 +52,15 @@ def download(
     return folder, chosen
 
 
-def _stored_split(split: str, config: str, declared: Sequence[Mapping[str, Any]]) -> str:
-    """A pack without `hard` or `long` lends them the voices of `main`."""
-    entries = [entry for own in declared if own.get("config_name") == config for entry in own.get("data_files", [])]
-    stored = any(isinstance(entry, dict) and entry.get("split") == split for entry in entries)
-    return "main" if split in SPLITS and not stored else split
+def declared_splits(card: Path) -> dict[str, list[str]]:
+    """The configs that are languages, each with the splits that the card names."""
+    with readable(card):
+        entries = {str(own.get("config_name")): own.get("data_files") for own in card_header(card).get("configs") or []}
+        return {
+            config: [str(entry.get("split")) for entry in files or [] if isinstance(entry, dict)]
+            for config, files in entries.items()
+            if is_language(config)
+        }
 
 
 def card_header(card: Path) -> dict[str, Any]:
@@ -70,22 +74,28 @@ def card_header(card: Path) -> dict[str, Any]:
 
 def _snapshot(repo: str, revision: str | None, **options: Any) -> Path:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import RepositoryNotFoundError, RevisionNotFoundError
 
     try:
         return Path(str(snapshot_download(repo, repo_type="dataset", revision=revision, **options)))
-    except RevisionNotFoundError as error:
-        raise InputError(f"{repo} has no revision {revision} on the Hugging Face Hub.") from error
-    except RepositoryNotFoundError as error:
-        raise InputError(
+    except Exception as error:  # the client's errors differ between its releases
+        raise InputError(_why_not(repo, error)) from error
+
+
+def _why_not(repo: str, error: Exception) -> str:
+    from huggingface_hub.errors import GatedRepoError, HFValidationError, RevisionNotFoundError
+
+    if isinstance(error, RevisionNotFoundError):
+        return f"{repo} has no such revision on the Hugging Face Hub."
+    response = getattr(error, "response", None)
+    if isinstance(error, GatedRepoError | HFValidationError) or getattr(response, "status_code", None) in (401, 404):
+        return (
             f"{repo} is not a file or folder here, nor a dataset that you may read on the Hugging Face Hub. "
             "Check the name; for a private or gated pack, run: hf auth login."
-        ) from error
-    except Exception as error:  # the client's other errors differ between its releases
-        if isinstance(error, OSError) and error.errno:
-            raise InputError(f"Cannot download {repo}: {error}. Choose another --out, or set HF_HOME.") from error
-        raise InputError(
-            f"{repo} is not a file or folder here and is not cached, and the Hugging Face Hub cannot be reached "
-            f"({first_line(error.__cause__ or error).removesuffix(': None')}). "
-            "Check the connection, or pass --benchmark with a copy on disk."
-        ) from error
+        )
+    if isinstance(error, OSError) and error.errno:
+        return f"Cannot download {repo}: {error}. Choose another --out, or set HF_HOME."
+    return (
+        f"{repo} is not on this machine, and the Hugging Face Hub cannot be reached "
+        f"({first_line(error.__cause__ or error).removesuffix(': None')}). "
+        "Check the connection, or pass --benchmark with a copy on disk."
+    )

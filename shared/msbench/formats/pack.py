@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow.parquet as pq
 
 from msbench.errors import InputError
 from msbench.formats.assembling import to_benchmark
@@ -19,7 +18,7 @@ from msbench.formats.pack_layout import (
     choose_config,
     item_tables,
     measurement_settings,
-    readable,
+    open_table,
     split_files,
 )
 from msbench.formats.records import Record
@@ -63,18 +62,19 @@ def read_rows(files: Sequence[Path]) -> pd.DataFrame:
     """A split's columns other than audio."""
     parts: list[pd.DataFrame] = []
     for file in files:
-        with readable(file):
-            names = [name for name in pq.read_schema(file).names if name not in AUDIO_COLUMNS]
-            parts.append(pq.read_table(file, columns=names).to_pandas())
+        with open_table(file) as table:
+            parts.append(
+                table.read([name for name in table.schema_arrow.names if name not in AUDIO_COLUMNS]).to_pandas()
+            )
     return pd.concat(parts, ignore_index=True)
 
 
 def _rows(file: Path, columns: Sequence[str], cache: bool) -> Iterator[dict[str, str]]:
-    with readable(file):
-        present = pq.read_schema(file).names
+    with open_table(file) as table:
+        present = table.schema_arrow.names
         if missing := [name for name in ("utt", "text") if name not in present]:
             raise InputError(f"{file} is not a table of items: it has no column `{missing[0]}`.")
-        rows = pq.read_table(file, columns=[name for name in columns if name in present]).to_pylist()
+        rows = table.read([name for name in columns if name in present]).to_pylist()
     for row, clips in zip(rows, unpack_audio(file, cache), strict=True):
         yield {name: _as_text(value) for name, value in row.items()} | clips
 
@@ -85,10 +85,11 @@ def _as_text(value: object) -> str:
 
 def _stored(measurements: Mapping[Path, dict[str, Any]]) -> Iterator[Stored]:
     for table, settings in measurements.items():
-        if column := settings.get("column"):
-            yield Stored(settings["model"], _by_utt(table, column), settings["clips"])
-        elif _is_published_whisper(settings):
-            yield Stored(f"whisper:{settings['config']['model']}", _by_utt(table, "hyp_raw"))
+        with readable(table.with_suffix(".json")):
+            if column := settings.get("column"):
+                yield Stored(settings["model"], _by_utt(table, column), settings["clips"])
+            elif _is_published_whisper(settings):
+                yield Stored(f"whisper:{settings['config']['model']}", _by_utt(table, "hyp_raw"))
 
 
 def _is_published_whisper(settings: Mapping[str, Any]) -> bool:
@@ -98,7 +99,7 @@ def _is_published_whisper(settings: Mapping[str, Any]) -> bool:
     return same and (settings.get("asr"), settings.get("audio")) == ("whisper", "gt")
 
 
-def _by_utt(table: Path, column: str) -> dict[str, Any]:
-    with readable(table):
-        values = pq.read_table(table, columns=["utt", column]).to_pydict()
-    return dict(zip(values["utt"], values[column], strict=True))
+def _by_utt(file: Path, column: str) -> dict[str, Any]:
+    with open_table(file) as table:
+        values = table.read(["utt", column]).to_pydict()
+        return dict(zip(values["utt"], values[column], strict=True))

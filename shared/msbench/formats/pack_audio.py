@@ -11,12 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import pyarrow.parquet as pq
 from filelock import FileLock
 
 from msbench.cache import PACKS, cache_folder, cache_limit, size_of, unpacked_folders
 from msbench.errors import InputError
-from msbench.formats.pack_layout import AUDIO_COLUMNS, readable
+from msbench.formats.pack_layout import AUDIO_COLUMNS, open_table
 from msbench.items import short_digest
 
 _ROWS_AT_ONCE = 32
@@ -25,11 +24,20 @@ _MAY_BE_IN_USE_SECONDS = 14 * 24 * 3600
 
 def audio_cells(table: Path) -> Iterator[dict[str, bytes | None]]:
     """Each row's audio files, by column, without holding the table in memory."""
-    with readable(table), pq.ParquetFile(table, buffer_size=2**20, pre_buffer=False) as file:
+    with open_table(table) as file:
         columns = [name for name in AUDIO_COLUMNS if name in file.schema_arrow.names]
         for batch in file.iter_batches(_ROWS_AT_ONCE, columns=columns):
             for row in batch.to_pylist():
-                yield {name: cell and cell["bytes"] for name, cell in row.items()}
+                yield {name: _content(cell, table) for name, cell in row.items()}
+
+
+def _content(cell: dict[str, Any] | None, table: Path) -> bytes | None:
+    """A clip that was left out of the table must not pass for one that the item lacks."""
+    if cell and cell["bytes"] is None and cell.get("path"):
+        raise InputError(
+            f"{table} names the clip {cell['path']} but does not hold it. Save it with its audio embedded."
+        )
+    return cell["bytes"] if cell else None
 
 
 def unpack_audio(table: Path, cache: bool) -> list[dict[str, str]]:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
-from msbench.errors import InputError, some_of
+from msbench.errors import InputError, first_line, some_of
 from msbench.languages import get_language, is_language
 from msbench.splits import SPLITS
 
@@ -100,10 +101,18 @@ def read_settings(file: Path) -> dict[str, Any]:
 
 
 @contextmanager
+def open_table(file: Path) -> Iterator[pq.ParquetFile]:
+    """As an open file, since pyarrow takes some paths for URIs."""
+    with readable(file), file.open("rb") as stream:
+        yield pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+
+
+@contextmanager
 def readable(file: Path) -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
-        raise InputError(f"Cannot read {file} ({error}). Download or build the pack again.") from error
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, pa.ArrowException) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else first_line(error)
+        raise InputError(f"Cannot read {file} ({cause}). Download or build the pack again.") from error

@@ -1,7 +1,7 @@
 """A text file as lines, and one of its rows as a record of named fields."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -83,11 +83,3 @@ def language_code(record: Record, name: str, path: Path) -> str | None:
         return get_language(written).code if (written := record.get(name)) else None
     except InputError as error:
         raise line_error(path, record.line, str(error)) from None
-
-
-def headerless_rows(
-    lines: list[str], separator: str, names: Sequence[str], path: Path
-) -> Iterator[tuple[int, list[str]]]:
-    from msbench.formats.headerless import rows_of
-
-    return rows_of(lines, separator, names, path)
