@@ -18,6 +18,11 @@ _ask() {{ (IFS=$'\x1f'; echo "$PWD$IFS$*" >&{asks}); read -r -u {answers} status
 """
 
 
+def activated():
+    """The environment, with this Python's programs first on the path."""
+    return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
 def run_script(name, *arguments):
     """The exit status of an installed command."""
     with patch.object(sys, "argv", [name, *arguments]):
@@ -33,8 +38,7 @@ def bash(code):
     with NamedTemporaryFile() as printed, open(asked) as questions, open(answer, "w", buffering=1) as reply:
         prelude = _PRELUDE.format(asks=asks, answers=answers, printed=printed.name)
         prelude += "".join(f'{name}() {{ _ask {name} "$@"; }}\n' for name in SCRIPTS)
-        environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-        shell = subprocess.Popen(["bash", "-c", prelude + code], pass_fds=(asks, answers), env=environment)
+        shell = subprocess.Popen(["bash", "-c", prelude + code], pass_fds=(asks, answers), env=activated())
         os.close(asks)
         os.close(answers)
         for question in questions:

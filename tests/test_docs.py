@@ -1,11 +1,9 @@
 """The documentation's examples run, and its links lead somewhere."""
 
 import doctest
-import os
 import re
 import shutil
 import subprocess
-import sys
 
 import datasets
 import pytest
@@ -13,7 +11,7 @@ import pytest
 import msbench
 from material import ROOT, SAMPLE, WHISPER
 from msbench.scoring.scorer import SMALL
-from shell import bash
+from shell import activated, bash
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("metrics/*/README.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -72,7 +70,8 @@ def test_a_failing_example_fails(capfd):
         bash('msbench --version | tr a-z A-Z\nmsbench score "no such folder"\necho reached')
     printed = capfd.readouterr()
     assert failure.value.returncode == 2
-    assert printed.out.startswith("MSBENCH 0.") and "reached" not in printed.out and "no such folder" in printed.err
+    assert printed.out == f"MSBENCH {msbench.__version__}\n"
+    assert "no such folder" in printed.err
 
 
 def test_a_language_a_model_and_a_format_each_take_one_file(tmp_path):
@@ -83,14 +82,13 @@ def test_a_language_a_model_and_a_format_each_take_one_file(tmp_path):
         with open(tmp_path / code.partition("\n")[0].removeprefix("# "), "x", encoding="utf-8") as file:
             file.write(code)
     sample = shutil.copytree(SAMPLE, tmp_path / "demo")
-    script = f'msbench() {{ "{sys.executable}" -m msbench "$@"; }}\n{commands}'
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "shared")}
-    subprocess.run(["bash", "-ec", script], cwd=sample, env=environment, check=True)
+    environment = activated() | {"PYTHONPATH": str(tmp_path / "shared")}
+    printed = subprocess.check_output(["bash", "-ec", commands], cwd=sample, env=environment, text=True)
 
-    run = msbench.Run.load(sample / "swedish")
     assert len(files) == 3
-    assert list(run.rows["ref_norm"]) == ["till exempel fem procent"]
-    assert "|mos=loudness@1|" in run.summary["signature"] and 1 < run.summary["mos"] < 2
+    assert "sv · 1 item" in printed
+    assert "|mos=loudness@1|" in printed
+    assert printed.endswith("till exempel fem procent\n")
 
 
 def test_links_hold():

@@ -155,11 +155,11 @@ def fullest_run(tmp_path_factory):
 
 def test_summary_keys(fullest_run):
     scores = [key + end for key in entries("Scores") for end in ("", "_lo", "_hi")]
-    assert sorted(scores + entries("Other keys")) == sorted(fullest_run.summary)
+    assert {*scores, *entries("Other keys")} == set(fullest_run.summary)
 
 
 def test_row_columns(fullest_run):
-    assert sorted(entries("Row columns")) == sorted(fullest_run.rows)
+    assert set(entries("Row columns")) == set(fullest_run.rows)
 
 
 def test_protocols():
