@@ -10,6 +10,7 @@ import corpora
 import msbench
 import msbench_builder
 from material import SAMPLE_LIST, WHISPER
+from shell import run_script
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -59,6 +60,22 @@ def python():
 @pytest.fixture(scope="session")
 def cli(python):
     return lambda *arguments, **options: python("-m", "msbench", *arguments, **options)
+
+
+@pytest.fixture
+def cli_here(capfd, monkeypatch):
+    """As `cli`, in this process, which spares the seconds that importing torch takes."""
+
+    def run(*arguments, cwd=None, **environment):
+        capfd.readouterr()
+        with monkeypatch.context() as patch:
+            patch.chdir(cwd or ".")
+            for name, value in environment.items():
+                patch.setenv(name, value)
+            status = run_script("msbench", *map(str, arguments))
+        return subprocess.CompletedProcess(arguments, status, *capfd.readouterr())
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -70,11 +70,11 @@ def test_another_recogniser_is_a_step_of_its_own(folder, run):
     assert re.match("whisper:.* → ctc:", ladder["change"]["models"])
 
 
-def test_without_audio_or_torch(folder, run, cli, python):
+def test_without_audio_or_torch(folder, run, cli_here, python):
     direct = msbench.score(folder / "outputs", folder / "items.jsonl", protocol="msbench-v2", **MODELS)
-    last = json.loads(cli("attribute", folder / "run", "--to", "msbench-v2", "--json").stdout)[-1]
+    last = json.loads(cli_here("attribute", folder / "run", "--to", "msbench-v2", "--json").stdout)[-1]
     assert [last["error_rate"], last["sim"], last["mos"]] == numbers(direct)
-    shown = cli("attribute", folder / "run", "--to", "nepali", COLUMNS="120").stdout
+    shown = cli_here("attribute", folder / "run", "--to", "nepali", COLUMNS="120").stdout
     assert re.search(r"text rules +default → nepali +\+\d(.|\n)*16k\+trim\+peak → 16k +\?(.|\n)*pass --outputs", shown)
     program = (
         f"import msbench, sys; msbench.attribute({str(folder / 'run')!r}, 'nepali'); print('torch' in sys.modules)"

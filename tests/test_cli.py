@@ -1,4 +1,4 @@
-"""The command line, in processes of its own."""
+"""The command line."""
 
 import json
 import re
@@ -33,13 +33,13 @@ def test_a_terminal_without_unicode(cli):
     assert "SIM ?" in done.stdout
 
 
-def test_json_on_a_meta_lst(cli, tmp_path):
+def test_json_on_a_meta_lst(cli_here, tmp_path):
     lines = [
         "|".join(entry[key] for key in ("utt", "prompt_text", "prompt_audio", "text", "gt_audio")) for entry in ENTRIES
     ]
     (tmp_path / "meta.lst").write_text("\n".join(lines), encoding="utf-8")
     options = ["--lang", "en", "--audio-root", SAMPLE, "--limit", 8, "--cluster", "item", "--no-cache", "--json"]
-    done = cli(
+    done = cli_here(
         "score", PIPER, "--benchmark", tmp_path / "meta.lst", *MODELS, *options, MSBENCH_CACHE=str(tmp_path / "c")
     )
     summary = json.loads(done.stdout)
@@ -60,14 +60,14 @@ def test_json_on_a_meta_lst(cli, tmp_path):
         ([PIPER, "--benchmark", SAMPLE_LIST, "--lang", "xx"], "Unknown language 'xx'"),
         ([PIPER, "--benchmark", SAMPLE_LIST, "--audio-root", "."], "item 'demo_01': its .* is missing"),
         ([PIPER, "--benchmark", SAMPLE_LIST, "--limit", 0], "limit must be"),
-        ([PIPER, "--benchmark", SAMPLE_LIST, *MODELS, "--asr", "whisper:no/such"], "cannot be downloaded.*choose from"),
+        ([PIPER, "--benchmark", SAMPLE_LIST, *MODELS, "--asr", "whisper:no/such"], "no/such.*choose from"),
     ],
 )
-def test_bad_input_exits_2_and_overwrites_nothing(cli, tmp_path, arguments, message):
+def test_bad_input_exits_2_and_overwrites_nothing(cli_here, tmp_path, arguments, message):
     (tmp_path / "broken.csv").write_text("utt,text\na,x\nb,y,z\n")
     shutil.copytree(ROOT / "tests" / "runs" / "format-1", tmp_path / "run")
     before = {file: file.read_bytes() for file in (tmp_path / "run").iterdir()}
-    done = cli("score", *arguments, "--out", "run", cwd=tmp_path, HF_HUB_OFFLINE="1")
+    done = cli_here("score", *arguments, "--out", "run", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
     assert re.search(f"Error: .*{message}", done.stderr, re.DOTALL), done.stderr
     assert "Traceback" not in done.stderr
@@ -75,8 +75,8 @@ def test_bad_input_exits_2_and_overwrites_nothing(cli, tmp_path, arguments, mess
     assert {file: file.read_bytes() for file in (tmp_path / "run").iterdir()} == before
 
 
-def test_the_demo_teaches_the_scores(cli, tmp_path):
-    done = cli("demo", cwd=tmp_path, COLUMNS="200")
+def test_the_demo_teaches_the_scores(cli_here, tmp_path):
+    done = cli_here("demo", cwd=tmp_path, COLUMNS="200")
     assert done.returncode == 0, done.stderr
     assert "not the benchmark's models" in done.stdout
     piper_wer, replay_wer = map(float, re.findall(r"WER ↓ +([\d.]+)%", done.stdout))
@@ -103,18 +103,18 @@ def test_light_jobs_import_nothing_heavy(python, program, unwanted):
     assert not unwanted & set(done.stderr.split())
 
 
-def test_a_folder_for_each_language(cli, tmp_path):
+def test_a_folder_for_each_language(cli_here, tmp_path):
     entries = [entry | {"lang": "es-MX" if number % 2 else "en-US"} for number, entry in enumerate(ENTRIES)]
     for entry in entries[1:]:
         (tmp_path / "mine" / entry["lang"]).mkdir(parents=True, exist_ok=True)
         shutil.copy(PIPER / f"{entry['utt']}.ogg", tmp_path / "mine" / entry["lang"])
     benchmark = write_list(tmp_path / "items.jsonl", entries)
     options = ["--benchmark", benchmark, "--audio-root", SAMPLE, "--asr", "none", "--encoder", "ge2e", "--mos", "none"]
-    done = cli("score", tmp_path / "mine", *options, "--out", tmp_path / "runs")
+    done = cli_here("score", tmp_path / "mine", *options, "--out", tmp_path / "runs")
     assert done.returncode == 0, done.stderr
     for lang, failed in [("en-US", 1), ("es-MX", 0)]:
         summary = msbench.Run.load(tmp_path / "runs" / lang).summary
         assert (summary["name"], summary["lang"], summary["n"], summary["n_failed"]) == ("mine", lang, 6, failed)
         assert re.search(rf"{lang} +6 +{summary['sim']:.3f}.*\n.*6 speakers.*\n +{failed} failed", done.stdout)
     assert "en-US: 1 of 6 outputs failed (1 missing)" in done.stdout
-    assert list(json.loads(cli("score", tmp_path / "mine", *options, "--json").stdout)) == ["en-US", "es-MX"]
+    assert list(json.loads(cli_here("score", tmp_path / "mine", *options, "--json").stdout)) == ["en-US", "es-MX"]

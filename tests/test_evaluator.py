@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import json
+import re
 import shutil
 import tracemalloc
 
@@ -13,6 +14,7 @@ import torch
 
 import msbench
 from material import ENTRIES, PIPER, SAMPLE, SAMPLE_LIST, WHISPER, person, piper, write_list
+from msbench.formats import load_benchmark
 from msbench.models.encoders.ge2e import Ge2e
 from msbench.protocols import DEFAULT
 
@@ -198,6 +200,22 @@ def test_a_protocol_is_data(tmp_path):
 def test_the_lists_own_columns_reach_the_rows(tmp_path):
     rows = msbench.score(PIPER, **sample_with(tmp_path, count=2, accent="scots", sim="mine"), **SIM_ONLY).rows
     assert rows[["accent", "list_sim"]].to_numpy().tolist() == [["scots", "mine"]] * 2
+
+
+def test_a_folder_made_under_a_limit_is_not_taken_for_a_failing_system(tmp_path):
+    for item in load_benchmark(SAMPLE_LIST).subset(4):
+        shutil.copy(PIPER / f"{item.utt}.ogg", tmp_path)
+    with pytest.raises(msbench.InputError, match=r"just the items of --limit 4.*--limit 12 to count the other 8"):
+        msbench.score(tmp_path, SAMPLE_LIST, **SIM_ONLY)
+    assert [msbench.score(tmp_path, SAMPLE_LIST, limit=n, **SIM_ONLY).summary["n_failed"] for n in (4, 12)] == [0, 8]
+
+
+def test_small_changes_only_the_models_that_are_not_named():
+    signature = msbench.Evaluator(SAMPLE_LIST, small=True, asr=WHISPER, limit=1).scorer.signature
+    names = [re.split("[:@]", model)[0] for model in (signature.encoder, signature.mos)]
+    assert (signature.asr.partition("@")[0], names) == (WHISPER, ["ge2e", "dnsmos"])
+    signature = msbench.Scorer("en", small=True, protocol="msbench-v2", encoder=None).signature
+    assert (signature.asr.partition("@")[0], signature.mos) == ("whisper:openai/whisper-base", None)
 
 
 def test_the_callers_torch_state_is_left_alone(python):

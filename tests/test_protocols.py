@@ -3,12 +3,15 @@
 import csv
 import json
 import re
+from contextlib import suppress
 
 import jiwer
 import numpy as np
 import pytest
 import scipy.stats
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 import msbench
 import random_checkpoints
@@ -57,7 +60,7 @@ def test_the_published_nepali_counts(published_nepali):
 
 
 @needs_data
-def test_a_published_entry_is_read_with_intervals(published_nepali, tmp_path, cli):
+def test_a_published_entry_is_read_with_intervals(published_nepali, tmp_path, cli_here):
     """Its similarities and ratings are not among the test data, so they are made up."""
     items = [{"id": row["id"], "speaker": row["speaker"], "target_text": row["ref"]} for row in published_nepali]
     rows = [
@@ -73,7 +76,7 @@ def test_a_published_entry_is_read_with_intervals(published_nepali, tmp_path, cl
     ]
     benchmark, file = write_list(tmp_path / "items.jsonl", items), tmp_path / "entry.json"
     file.write_text(json.dumps({"name": "real", "track": "raw", "rows": rows}))
-    done = cli("leaderboard", "read", file, "--benchmark", benchmark, "--out", tmp_path / "run")
+    done = cli_here("leaderboard", "read", file, "--benchmark", benchmark, "--out", tmp_path / "run")
     assert re.search("nepali protocol(.|\n)*voice match ↑ +0.700", done.stdout), done.stderr
     summary = msbench.Run.load(tmp_path / "run").summary
     assert summary["cer_corpus"] == sum(row["errors"] for row in rows) / sum(row["chars"] for row in rows)
@@ -83,7 +86,25 @@ def test_a_published_entry_is_read_with_intervals(published_nepali, tmp_path, cl
         msbench.leaderboard.read(file, benchmark)
 
 
-def test_the_nepali_pack_takes_its_protocol_and_gives_an_entry(tmp_path, cli):
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(), inner, max_size=2),
+    max_leaves=4,
+)
+_ROW = {"id": "a", "errors": 0, "chars": 1, "hyp": "क", "sim": 0.5, "utmos": 3}
+
+
+@given(key=st.sampled_from(["name", "track", "rows", *_ROW]), value=_JSON)
+def test_any_entry_gives_a_run_or_a_message(tmp_path_factory, key, value):
+    folder = tmp_path_factory.mktemp("entry")
+    benchmark = write_list(folder / "items.jsonl", [{"id": "a", "target_text": "क"}])
+    entry = {"name": "x", "track": "raw", "rows": [_ROW | {key: value}], key: value}
+    (folder / "entry.json").write_text(json.dumps(entry))
+    with suppress(msbench.InputError):
+        assert msbench.leaderboard.read(folder / "entry.json", benchmark).summary["n"] == 1
+
+
+def test_the_nepali_pack_takes_its_protocol_and_gives_an_entry(tmp_path, cli_here):
     pack, weights = nepali_pack(tmp_path / "pack"), tmp_path / "weights"
     for name in ("mms", "ecapa"):
         (weights / name).mkdir(parents=True)
@@ -101,7 +122,7 @@ def test_the_nepali_pack_takes_its_protocol_and_gives_an_entry(tmp_path, cli):
         r"protocol=nepali\|.*track=clean.*audio=16k\|text=nepali.2\|missing=wrong", run.summary["signature"]
     )
     assert list(run.rows["trimmed_s"][:2]) == [0, 0]
-    assert cli("leaderboard", "write", run.save(tmp_path / "run"), "--out", tmp_path / "mine.json").returncode == 0
+    assert cli_here("leaderboard", "write", run.save(tmp_path / "run"), "--out", tmp_path / "mine.json").returncode == 0
     entry = json.loads((tmp_path / "mine.json").read_text(encoding="utf-8"))
     rows = entry.pop("rows")
     assert rows[2] == {"id": "002", "errors": 14, "chars": 14, "hyp": "", "sim": 0, "utmos": 1}
@@ -184,7 +205,7 @@ def test_several_models_score_as_each_does_alone_and_are_paired(scorer, monkeypa
     assert voices["rank_correlation"] == pytest.approx(scipy.stats.spearmanr(first.rows["sim"], second.rows["sim"])[0])
 
 
-def test_the_agreement_table(cli):
+def test_the_agreement_table(cli_here):
     models = ["--asr", WHISPER, "--asr", CTC, "--encoder", "none", "--mos", "none"]
-    done = cli("score", PIPER, "--benchmark", SAMPLE_LIST, *models, "--limit", 3)
+    done = cli_here("score", PIPER, "--benchmark", SAMPLE_LIST, *models, "--limit", 3)
     assert re.search(r"WER +whisper +ctc +-?[\d.]+% .* to .* \d+% same", done.stdout), done.stderr

@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import sys
-from importlib.metadata import entry_points
 
 import jiwer
 import pandas as pd
@@ -12,6 +10,7 @@ import pytest
 import msbench
 from corpora import rewrite, rows_of
 from material import CTC, WHISPER
+from shell import run_script
 
 
 @pytest.fixture
@@ -21,14 +20,7 @@ def command(pack, tmp_path, monkeypatch):
     monkeypatch.setenv("MSBENCH_HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
 
-    def run(line):
-        monkeypatch.setattr(sys, "argv", line.split())
-        try:
-            return entry_points(group="console_scripts")[sys.argv[0]].load()() or 0
-        except SystemExit as stop:
-            return stop.code
-
-    return run
+    return lambda line: run_script(*line.split())
 
 
 def result(tmp_path, name):

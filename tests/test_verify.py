@@ -17,12 +17,12 @@ def verdicts(pack, **options):
     return {re.split("[ :@]", check.name)[0]: check.passed for check in msbench.verify(pack, limit=8, **options)}
 
 
-def test_a_pack_built_here_passes(pack, cli):
-    done = cli("verify", "--benchmark", pack, "--lang", "en-US", "--limit", 6)
+def test_a_pack_built_here_passes(pack, cli_here):
+    done = cli_here("verify", "--benchmark", pack, "--lang", "en-US", "--limit", 6)
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.findall(r"^pass  (\w+)", done.stdout, re.MULTILINE) == ["audio", "whisper", "ge2e"]
     assert "6 of 6 rows" in done.stdout
-    assert cli("verify", "--benchmark", pack, "--encoder", "ge2e", "--protocol", "nepali").returncode == 1
+    assert cli_here("verify", "--benchmark", pack, "--encoder", "ge2e", "--protocol", "nepali").returncode == 1
 
 
 def test_a_swapped_model_fails(pack, tmp_path):

@@ -6,10 +6,12 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from msbench import normalize
 from msbench.errors import InputError, some_of
+from msbench.files import write_files
 from msbench.formats import StrPath, load_benchmark
 from msbench.languages import get_language
 from msbench.protocols import NEPALI, Signature
@@ -46,11 +48,7 @@ def write(run: Run | StrPath, file: StrPath) -> Path:
         "utmos": round(summary["mos"], 2),
         "rows": rows.to_dict("records"),
     }
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(entry, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    write_files(path.parent, {path.name: json.dumps(entry, ensure_ascii=False, indent=1) + "\n"})
     return path
 
 
@@ -102,6 +100,12 @@ def _entry(path: Path) -> tuple[str, str, pd.DataFrame]:
         )
         if rows["utt"].duplicated().any():
             raise ValueError("an id is repeated")
+        if not (
+            rows["sim_gt"].between(-1.001, 1.001).all()
+            and np.isfinite(rows["mos"]).all()
+            and rows.notna().all(axis=None)
+        ):
+            raise ValueError("a value is missing or out of range")
         return str(entry["name"]), entry["track"], rows
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(f"{path} is not a leaderboard entry ({type(error).__name__}: {error}).") from error

@@ -1,6 +1,7 @@
 """The command line: arguments in, one library call, text out. Commands import the library only when they run."""
 
 import atexit
+import functools
 import gc
 from importlib.metadata import entry_points
 from typing import Annotated
@@ -45,13 +46,18 @@ def _msbench(
     """Measure voice-cloning TTS: intelligibility, similarity and naturalness, beside what people score."""
 
 
-def main() -> None:
-    atexit.register(gc.freeze)  # or Python spends a second on collecting torch and transformers as it exits
+@functools.cache
+def _add_registered_commands() -> None:
     for entry in entry_points(group="msbench.commands"):
         command = entry.load()
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=entry.name)
         else:
             app.command(entry.name, no_args_is_help=True)(command)
+
+
+def main() -> None:
+    atexit.register(gc.freeze)  # or Python spends a second on collecting torch and transformers as it exits
+    _add_registered_commands()
     with explaining_errors():
         app(prog_name="msbench")

@@ -1,11 +1,12 @@
 """A run is one system scored once: a row for each item, and their summary."""
 
 import hashlib
+import io
 import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from types import UnionType
 from typing import Any
 
@@ -14,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from msbench.errors import InputError
+from msbench.files import write_files
 from msbench.protocols import Signature
 
 FORMAT_VERSION = 1
@@ -61,28 +63,25 @@ class Run:
         """Write the run, in place of an earlier one. Killed at any point, the folder opens as one of the two."""
         folder = Path(folder).expanduser()
         check_destination(folder)
-        summary = (json.dumps(self.summary, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
+        summary = json.dumps(self.summary, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
         table = pa.Table.from_pandas(self.rows, preserve_index=False)
         # Two files cannot be swapped in one step. The rows go first, and say which summary they outdate.
-        handover = {b"msbench.summary": summary, b"msbench.outdates": _digest(folder / _SUMMARY)}
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(prefix=".saving-", dir=folder) as scratch:
-                pq.write_table(table.replace_schema_metadata(table.schema.metadata | handover), Path(scratch, _ROWS))
-                Path(scratch, _SUMMARY).write_bytes(summary)
-                for name in (_ROWS, _SUMMARY):
-                    os.replace(Path(scratch, name), folder / name)
-        except OSError as error:
-            raise InputError(f"Cannot save the run in {folder}: {error.strerror or error}.") from error
+        handover = {
+            b"msbench.summary": summary.encode(errors="replace"),
+            b"msbench.outdates": _digest(folder / _SUMMARY),
+        }
+        rows = io.BytesIO()
+        pq.write_table(table.replace_schema_metadata(table.schema.metadata | handover), rows)
+        write_files(folder, {_ROWS: rows.getvalue(), _SUMMARY: summary})
         return folder
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Run":
         folder = Path(folder).expanduser()
-        if not (folder / _ROWS).is_file():
+        if not os.path.isfile(folder / _ROWS):
             raise InputError(f"{folder} is not a run: it has no {_ROWS}.")
         try:
-            table = pq.read_table(folder / _ROWS)
+            table = pq.read_table(pa.BufferReader((folder / _ROWS).read_bytes()))  # Arrow takes some paths for URIs
             handover = table.schema.metadata or {}
             interrupted = handover.get(b"msbench.outdates") == _digest(folder / _SUMMARY)
             summary = json.loads(handover[b"msbench.summary"] if interrupted else (folder / _SUMMARY).read_bytes())
@@ -113,7 +112,7 @@ def check_destination(folder: Path) -> None:
             probe.write(bytes(_PROBE_BYTES))
     except OSError as error:
         raise InputError(f"Cannot save the run in {folder}: {error.strerror}. Choose another folder.") from error
-    if (folder / _SUMMARY).exists() or (folder / _ROWS).exists():
+    if os.path.exists(folder / _SUMMARY) or os.path.exists(folder / _ROWS):
         try:
             Run.load(folder)
         except InputError as error:
@@ -143,4 +142,4 @@ def _check(summary: dict[str, Any], rows: pd.DataFrame) -> None:
 
 
 def _digest(file: Path) -> bytes:
-    return hashlib.sha256(file.read_bytes()).hexdigest().encode() if file.exists() else b"nothing"
+    return hashlib.sha256(file.read_bytes()).hexdigest().encode() if os.path.exists(file) else b"nothing"

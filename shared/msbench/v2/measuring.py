@@ -11,6 +11,7 @@ import pandas as pd
 
 from msbench.audio import Clip
 from msbench.errors import InputError
+from msbench.files import write_files
 from msbench.formats import load_benchmark
 from msbench.formats.outputs import check_outputs_folder, find_outputs
 from msbench.formats.pack import read_rows
@@ -49,14 +50,8 @@ class Result:
     summary: dict[str, Any]
 
     def save(self, file: Path) -> None:
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            self.rows.to_parquet(file, index=False)
-            file.with_suffix(".json").write_text(
-                json.dumps(self.summary, indent=2, ensure_ascii=False), encoding="utf-8"
-            )
-        except OSError as error:
-            raise InputError(f"Cannot write {file}: {error.strerror or error}. Pass --out.") from error
+        summary = json.dumps(self.summary, indent=2, ensure_ascii=False)
+        write_files(file.parent, {file.name: self.rows.to_parquet(index=False), f"{file.stem}.json": summary})
 
 
 class Job:

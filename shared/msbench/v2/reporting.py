@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from msbench.errors import InputError
+from msbench.files import write_files
 from msbench.formats.pack_layout import read_settings, readable
 from msbench.report.markup import Table, csv, markdown
 from msbench.scoring.summary import FEW_SPEAKERS, STATISTICS
@@ -66,12 +67,8 @@ def write_report(folder: Path, page: Path) -> str:
     }
     filled = {name: table for name, table in tables.items() if table}
     text = "\n\n".join(["# Results", _KEY, *(f"## {_TITLES[name]}\n\n{markdown(own)}" for name, own in filled.items())])
-    try:
-        page.write_text(f"{text}\n", encoding="utf-8")
-        for name, table in filled.items():
-            (folder / f"{name}.csv").write_text(csv(table), encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {error.filename}: {error.strerror}.") from error
+    write_files(page.parent, {page.name: f"{text}\n"})
+    write_files(folder, {f"{name}.csv": csv(table) for name, table in filled.items()})
     return text
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from msbench.errors import InputError
+from msbench.files import scratch_in
 from msbench.formats import hub
 from msbench.formats.pack_layout import item_tables, readable, split_files
 
@@ -43,15 +44,11 @@ def fetch(repo: str, langs: list[str] | None, pack: Path, force: bool) -> Iterat
 
 
 def _join(shards: list[Path], file: Path) -> int:
-    partial = file.with_suffix(".partial")
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with pq.ParquetWriter(partial, pq.read_schema(shards[0])) as writer:
+    with scratch_in(file.parent) as scratch:
+        with pq.ParquetWriter(scratch / file.name, pq.read_schema(shards[0])) as writer:
             for shard in shards:
                 for batch in pq.ParquetFile(shard).iter_batches(100):
                     writer.write_batch(batch)
-        os.replace(partial, file)
-    except OSError as error:
-        raise InputError(f"Cannot write {file}: {error.strerror or error}.") from error
+        os.replace(scratch / file.name, file)
     with readable(file):
         return int(pq.read_metadata(file).num_rows)
