@@ -8,7 +8,7 @@ from msbench.similarity import Embedding
 
 # The fields of `Heard` that take no model.
 FACTS = ("has_speech", "duration", "trimmed_s", "speech_s", "articulation")
-SIGNS = ("clipped", "recurrence")
+SIGNS = ("clipped", "recurrence", "ending")
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Heard:
     articulation: float = math.nan  # how fast one sound gives way to the next
     clipped: float = math.nan  # the share of the samples, as they came, that lie flat at the peak
     recurrence: float = math.nan  # how alike its two most alike stretches are
+    ending: float = math.nan  # the power of its last 20 ms, over that of the whole
     transcript: str | None = None
     embedding: Embedding | None = None
     window_embeddings: Embedding | None = None  # a row for each stretch, in order

@@ -11,6 +11,7 @@ import numpy as np
 from msbench.audio import RATE, ClipError
 from msbench.audio.articulation import articulation
 from msbench.audio.clipping import clipped_share
+from msbench.audio.ending import ending
 from msbench.audio.preparation import WINDOW_SECONDS, Prepared, prepare_samples, windows
 from msbench.audio.recurrence import recurrence
 from msbench.audio.samples import Samples
@@ -155,4 +156,4 @@ def _facts(audio: Prepared) -> Fields:
 
 
 def _signs(audio: Prepared, as_given: Samples) -> Fields:
-    return dict(zip(SIGNS, (clipped_share(as_given), recurrence(audio.trimmed)), strict=True))
+    return dict(zip(SIGNS, (clipped_share(as_given), recurrence(audio.trimmed), ending(audio.trimmed)), strict=True))
