@@ -81,8 +81,8 @@ def second_round() -> None:
         middle = time.perf_counter()
         with torch.no_grad():
             for batch in (slice(0, 16), slice(16, 32)):
-                listener.asr.transcribe(prepared[batch], texts[batch])
-                listener.encoder.embed(prepared[batch])
+                listener.asr.model.transcribe(prepared[batch], texts[batch])
+                listener.encoder.model.embed(prepared[batch])
         times["round"].append(middle - start)
         times["bare"].append(time.perf_counter() - middle)
     ours, bare = min(times["round"][1:]), min(times["bare"][1:])

@@ -180,10 +180,10 @@ def test_several_models_score_as_each_does_alone_and_are_paired(scorer, monkeypa
     def score(asr, encoder):
         return msbench.score(PIPER, SAMPLE_LIST, asr=asr, encoder=encoder, mos=None, limit=6, cache=False)
 
-    first, second = score(WHISPER, "ge2e"), score(CTC, Half(scorer.listener.encoder))
+    first, second = score(WHISPER, "ge2e"), score(CTC, Half(scorer.listener.encoder.model))
     read, decoded = msbench.audio.Clip.read, []
     monkeypatch.setattr(msbench.audio.Clip, "read", lambda clip: decoded.append(clip.path) or read(clip))
-    both = msbench.Run.load(score([WHISPER, CTC], ["ge2e", Half(scorer.listener.encoder)]).save(tmp_path))
+    both = msbench.Run.load(score([WHISPER, CTC], ["ge2e", Half(scorer.listener.encoder.model)]).save(tmp_path))
     assert len([path for path in decoded if path.parent == PIPER]) == 6
     assert both.summary.items() >= first.summary.items()
     for key, label in [("wer_corpus", "ctc"), ("anchor_wer", "ctc"), ("sim", "half"), ("sim_floor", "half")]:

@@ -148,7 +148,7 @@ def test_release_frees_the_weights_and_keeps_the_anchors(tmp_path, monkeypatch):
         evaluator.add(evaluator.items[0].utt, person())
         return evaluator.compute().summary
 
-    first, model = round_(), weakref.ref(evaluator.scorer.listener.encoder.embed.__self__)
+    first, model = round_(), weakref.ref(evaluator.scorer.listener.encoder.model)
     evaluator.release()
     gc.collect()
     assert model() is None

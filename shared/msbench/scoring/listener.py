@@ -12,12 +12,13 @@ from msbench.audio import RATE, ClipError
 from msbench.audio.articulation import articulation
 from msbench.audio.clipping import clipped_share
 from msbench.audio.ending import ending
-from msbench.audio.preparation import WINDOW_SECONDS, Prepared, prepare_samples, windows
+from msbench.audio.preparation import Prepared, prepare_samples, windows
 from msbench.audio.recurrence import recurrence
 from msbench.audio.samples import Samples
 from msbench.languages import Language
 from msbench.models import Choice
 from msbench.models.holding import Held, load_all
+from msbench.models.interfaces import Encoder, MosPredictor, Recogniser
 from msbench.protocols import Protocol
 from msbench.scoring.heard import FACTS, SIGNS, Heard, Task
 from msbench.scoring.memo import Fields, Memo
@@ -52,8 +53,10 @@ class Listener:
         """With `lazy`, a model that was used before loads only once a clip needs it."""
         self._protocol = protocol
         options = {"decoding": protocol.decoding, "hosted": hosted}
-        held = {choice.kind: Held(choice, language, device, options) for choice in choices}
-        self.asr, self.encoder, self.mos = held.get("asr"), held.get("encoder"), held.get("mos")
+        held = {choice.kind: Held[Any](choice, language, device, options) for choice in choices}
+        self.asr: Held[Recogniser] | None = held.get("asr")
+        self.encoder: Held[Encoder] | None = held.get("encoder")
+        self.mos: Held[MosPredictor] | None = held.get("mos")
         self.models = list(held.values())
         load_all(self.models, lazy)
         named = {name: f"{model.id}|{model.precision}" for kind, model in held.items() for name in _FIELDS[kind]}
@@ -122,16 +125,16 @@ class Listener:
     def _transcribe(self, clips: Sequence[tuple[Prepared, Task]]) -> list[Any]:
         asr = self.asr
         assert asr
-        longest = getattr(asr, "window_seconds", WINDOW_SECONDS)
+        longest = asr.model.window_seconds
         longest = min(longest, self._protocol.decoding.window_seconds or longest)
         pieces = [[(window, task.text) for window in windows(audio, longest)] for audio, task in clips]
         every = [piece for own in pieces for piece in own]
-        texts = iter(asr.run(lambda batch: asr.transcribe(*map(list, zip(*batch, strict=True))), every))
+        texts = iter(asr.run(lambda batch: asr.model.transcribe(*map(list, zip(*batch, strict=True))), every))
         return [" ".join(islice(texts, len(own))).strip() for own in pieces]
 
     def _embed(self, clips: Sequence[tuple[Prepared, Task]]) -> list[Any]:
         assert self.encoder
-        return self.encoder.run(self.encoder.embed, [audio.trimmed for audio, _ in clips])
+        return self.encoder.run(self.encoder.model.embed, [audio.trimmed for audio, _ in clips])
 
     def _embed_stretches(self, clips: Sequence[tuple[Prepared, Task]]) -> list[Any]:
         """Equal stretches of about ten seconds, without the pauses: at least two, unless there is hardly any speech."""
@@ -140,12 +143,12 @@ class Listener:
         for audio, _ in clips:
             speech = np.concatenate([audio.trimmed[first:last] for first, last in audio.speech] or [audio.trimmed])
             stretches = np.array_split(speech, max(2, round(len(speech) / _STRETCH)) if len(speech) > RATE else 1)
-            embeddings.append(np.stack(self.encoder.run(self.encoder.embed, stretches)))
+            embeddings.append(np.stack(self.encoder.run(self.encoder.model.embed, stretches)))
         return embeddings
 
     def _rate(self, clips: Sequence[tuple[Prepared, Task]]) -> list[Any]:
         assert self.mos
-        return self.mos.run(self.mos.predict, [audio.whole for audio, _ in clips])
+        return self.mos.run(self.mos.model.predict, [audio.whole for audio, _ in clips])
 
 
 def _facts(audio: Prepared) -> Fields:
