@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import corpora
@@ -22,11 +23,17 @@ def pytest_configure(config):
         os.environ.setdefault("OMP_NUM_THREADS", str(max(1, os.cpu_count() // workers)))
 
 
+@pytest.fixture(scope="session")
+def _shared(tmp_path_factory):
+    """A folder for all workers, whose own lie in it."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
 @pytest.fixture(scope="session", autouse=True)
-def _private_cache(tmp_path_factory):
+def _private_cache(_shared):
     with pytest.MonkeyPatch.context() as patch:
-        own = tmp_path_factory.getbasetemp()  # a worker's lies in the session's, and all workers share one cache
-        patch.setenv("MSBENCH_CACHE", str((own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"))
+        patch.setenv("MSBENCH_CACHE", str(_shared / "cache"))
         yield
 
 
@@ -98,9 +105,11 @@ def corpus(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def _pack(corpus, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("built") / "pack"
-    msbench_builder.build(corpus, "en-US", folder, examples=16, asr=WHISPER, encoder="ge2e", mos="dnsmos")
+def _pack(corpus, _shared):
+    folder = _shared / "pack"
+    with FileLock(_shared / "pack.lock"):
+        if not folder.exists():
+            msbench_builder.build(corpus, "en-US", folder, examples=16, asr=WHISPER, encoder="ge2e", mos="dnsmos")
     return folder
 
 
@@ -111,10 +120,13 @@ def pack(_pack, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def _own_targets_pack(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("fleurs")
-    msbench_builder.build(corpora.fleurs(folder / "corpus"), "en", folder / "pack", examples=3, **corpora.VOICES_ONLY)
-    return folder / "pack"
+def _own_targets_pack(tmp_path_factory, _shared):
+    folder = _shared / "own-targets"
+    with FileLock(_shared / "own-targets.lock"):
+        if not folder.exists():
+            corpus = corpora.fleurs(tmp_path_factory.mktemp("fleurs"))
+            msbench_builder.build(corpus, "en", folder, examples=3, **corpora.VOICES_ONLY)
+    return folder
 
 
 @pytest.fixture
