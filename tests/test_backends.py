@@ -238,7 +238,7 @@ def test_gigaam_refuses_what_it_would_run_wrongly(tmp_path, old, new, message):
 
 def test_ecapa_says_why_speechbrain_does_not_import(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "speechbrain", None)
-    with pytest.raises(msbench.ModelError, match='ecapa extra.*pip install "speechbrain>'):
+    with pytest.raises(msbench.ModelError, match=r'ecapa extra.*pip install "speechbrain>'):
         only(encoder="ecapa")
     del sys.modules["speechbrain"]
     (tmp_path / "speechbrain.py").write_text("raise OSError('libcudart.so: cannot open shared object file')")

@@ -1,23 +1,44 @@
 """`msbench demo`."""
 
+import shlex
+from pathlib import Path
+from typing import Annotated
 
-def demo() -> None:
+from msbench.cli.options import option
+
+
+def demo(
+    out: Annotated[
+        Path | None, option("Files", "DIR", "Keep the sample and the two runs in this new folder, to try more on.")
+    ] = None,
+) -> None:
     """Score two systems on the bundled sample, with small models."""
+    from msbench.extras import require
+
+    require("The demo", "demo", "onnx", "resemblyzer", "speechmos")
+
     from rich.console import Console
 
-    from msbench.demo import MODELS, SAMPLE, SYSTEMS, score_systems
+    from msbench.demo import LIST, SAMPLE, SYSTEMS, score_systems
     from msbench.report.terminal import print_scores, print_small_print
 
+    out = out and out.expanduser()
     console = Console(highlight=False, markup=False)
     console.print(
         "Scoring two systems on a few Common Voice speakers (CC0), with whisper-base, GE2E and DNSMOS. These small "
         "models are not the benchmark's models, so do not compare these numbers with published ones.\n"
     )
-    for run in score_systems():
+    for run in score_systems(out):
         print_scores(run.summary, console)
         console.print(f"{SYSTEMS[run.summary['name']]}\n", style="italic")
     console.print("People: real recordings, scored the same way. Strangers: two different speakers.")
     print_small_print(run.summary, console)
-    models = " ".join(f"--{kind} {model}" for kind, model in MODELS.items())
-    console.print("\nThe first of these as a command, to adapt to your own clips and list:")
-    console.print(f'msbench score "{SAMPLE / "piper"}" --benchmark "{SAMPLE / "items.jsonl"}" {models}', soft_wrap=True)
+
+    def suggest(purpose: str, *arguments: object) -> None:
+        console.print(f"\n{purpose}:\n{shlex.join(['msbench', *map(str, arguments)])}", soft_wrap=True)
+
+    sample = out or SAMPLE
+    first = ["score", sample / "piper", "--benchmark", sample / LIST, "--small"]
+    suggest("The first of these as a command, to adapt to your own clips and list", *first)
+    if out:
+        suggest("To compare the two saved runs", "compare", *(out / "runs" / name for name in SYSTEMS))
