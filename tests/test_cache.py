@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -134,11 +135,17 @@ def test_an_old_packs_audio_makes_room(pack, own_targets_pack, monkeypatch):
     assert not old.exists()
 
 
-def test_it_can_be_inspected_and_cleared(cache, pack, cli):
+def test_clearing_spares_what_was_paid_for_unless_told(cli_here):
+    Cache(True).store({"scribe:paid": "words", "free": bytes(1_000_000)})
+    assert re.search(r" 0.0 MB  1 transcripts.*\n +1 of them from Scribe", cli_here("cache", "--clear").stdout)
+    assert "  0 transcripts" in cli_here("cache", "--clear-all").stdout
+
+
+def test_it_can_be_inspected_and_cleared(cache, pack, cli_here):
     Cache(True).store({"a": 1.0, "b": "text"})
     load_benchmark(pack)
     (cache / "packs" / "mine").mkdir()
     (cache / "packs" / "mine" / "notes.txt").write_text("not msbench's")
-    assert "  2 transcripts" in cli("cache").stdout
-    assert "  0 transcripts" in cli("cache", "--clear").stdout
+    assert "  2 transcripts" in cli_here("cache").stdout
+    assert "  0 transcripts" in cli_here("cache", "--clear").stdout
     assert [file.name for file in cache.rglob("*") if file.is_file()] == ["notes.txt"]

@@ -3,6 +3,7 @@
 import json
 import shutil
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import msbench
 import ranks
 from material import PIPER, ROOT, SAMPLE_LIST
+from msbench.team import Team
 
 TORCHRUN = ["-m", "torch.distributed.run", "--master-addr", "127.0.0.1", "--master-port"]
 
@@ -55,3 +57,16 @@ def test_the_command_line_on_two_processes(torchrun, tmp_path):
     alone = msbench.score(outputs, SAMPLE_LIST, asr=None, encoder="ge2e", mos=None)
     assert json.loads(done.stdout) == msbench.Run.load(tmp_path / "run").summary
     assert msbench.Run.load(tmp_path / "run").scalars() == pytest.approx(alone.scalars(), abs=1e-5)
+
+
+def test_a_rank_that_waits_alone_says_why(monkeypatch, caplog):
+    def others_never_come(parts, own, group):
+        while not caplog.records:
+            time.sleep(0.01)
+        raise TimeoutError
+
+    monkeypatch.setattr("msbench.team._PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr("torch.distributed.all_gather_object", others_never_come)
+    with pytest.raises(TimeoutError):
+        Team(rank=0, size=2).gather(list)
+    assert "pass distributed=False" in caplog.text

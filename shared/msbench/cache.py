@@ -59,23 +59,34 @@ class Cache:
 
 
 def describe() -> dict[str, int]:
-    """How many values, and how many bytes of them and of packs' audio."""
-    file, count = cache_folder() / _FILE, 0
+    """How many values, how many of them were paid for, and how many bytes of them and of packs' audio."""
+    file, count, paid = cache_folder() / _FILE, 0, 0
     if file.is_file():
         with suppress(sqlite3.Error, OSError), _database(file) as database:
-            (count,) = database.execute("SELECT count(*) FROM measured").fetchone()
-    return {"values": count, "value_bytes": size_of(file), "audio_bytes": size_of(cache_folder() / PACKS)}
+            count, paid = database.execute("SELECT count(*), total(key LIKE ?) FROM measured", [_PAID_FOR]).fetchone()
+    return {
+        "values": count,
+        "paid": int(paid),
+        "value_bytes": size_of(file),
+        "audio_bytes": size_of(cache_folder() / PACKS),
+    }
 
 
-def clear() -> None:
+def clear(paid_too: bool = False) -> None:
     """Only msbench's own files go: `MSBENCH_CACHE` may name a folder that holds others."""
     try:
-        for file in cache_folder().glob(f"{_FILE}*"):
-            file.unlink()
+        if describe()["paid"] and not paid_too:
+            with _database(cache_folder() / _FILE) as database:
+                database.execute("DELETE FROM measured WHERE key NOT LIKE ?", [_PAID_FOR])
+                database.commit()
+                database.execute("VACUUM")
+        else:
+            for file in cache_folder().glob(f"{_FILE}*"):
+                file.unlink()
         for folder in unpacked_folders():
             shutil.rmtree(folder)
-    except OSError as error:
-        raise InputError(f"Cannot clear the cache in {cache_folder()}: {error.strerror}.") from error
+    except (OSError, sqlite3.Error) as error:
+        raise InputError(f"Cannot clear the cache in {cache_folder()}: {error}.") from error
 
 
 def unpacked_folders() -> list[Path]:

@@ -1,5 +1,6 @@
 """The processes that score together: one, or a group of `torch.distributed`. Only small values pass between them."""
 
+import logging
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -7,11 +8,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import cycle, islice
+from threading import Timer
 from typing import Any, TypeVar
 
 from msbench.errors import InputError, MsbenchError
 
 T = TypeVar("T")
+
+_PATIENCE_SECONDS = 60
+_WAITING = (
+    "Rank %d is waiting for the other ranks to finish scoring. "
+    "If only this rank scores, they never will: pass distributed=False."
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +53,12 @@ class Team:
         except Exception as error:
             failure, own = error, (f"{type(error).__name__}: {error}", None)
         parts: list[Any] = [None] * self.size
-        sys.modules["torch.distributed"].all_gather_object(parts, own, self.group)
+        reminder = Timer(_PATIENCE_SECONDS, logging.getLogger("msbench").warning, [_WAITING, self.rank])
+        reminder.start()
+        try:
+            sys.modules["torch.distributed"].all_gather_object(parts, own, self.group)
+        finally:
+            reminder.cancel()
         if failure:
             raise failure
         for rank, (message, _) in enumerate(parts):
