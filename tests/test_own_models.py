@@ -87,6 +87,13 @@ def test_an_objects_other_arguments_and_its_own_kind_of_load_are_left_alone():
     assert measure(asr=model)["hyp_raw"].tolist() == ["hello", "hello"]
 
 
+def test_a_network_in_training_mode_is_heard_without_dropout_and_left_as_it_was():
+    network = torch.nn.Sequential(torch.nn.Dropout(0.9), torch.nn.Identity().eval())
+    model = answering(lambda clips: 2 * network(torch.ones(len(clips))), network=network)
+    assert measure(mos=model)["mos"].tolist() == [2, 2]
+    assert [part.training for part in network.modules()] == [True, True, False]
+
+
 def test_a_recogniser_sets_its_own_window():
     wave, rate, text = piper()
     scorer = only(asr=answering(lambda clips: [str(len(clip)) for clip in clips], window_seconds=5))

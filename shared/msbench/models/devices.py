@@ -57,6 +57,20 @@ def same_random_state(gpus: Sequence[int]) -> Iterator[None]:
 
 
 @contextmanager
+def in_eval_mode(*objects: object) -> Iterator[None]:
+    """Those of `objects` that are torch modules. Afterwards each of their parts has the mode that it had."""
+    networks = [own for own in objects if isinstance(own, torch.nn.Module)]
+    modes = {part: part.training for network in networks for part in network.modules()}
+    try:
+        for network in networks:
+            network.eval()
+        yield
+    finally:
+        for part, mode in modes.items():
+            part.training = mode
+
+
+@contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """For models that draw random numbers: the same draws for every clip, whatever came before it."""
     gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)

@@ -69,10 +69,13 @@ class Own:
         return [float(score.clip(1, 5)) for score in scores]
 
     def _ask(self, clips: Sequence[Samples], *more: Any) -> list[Any]:
+        from msbench.models.devices import in_eval_mode
+
         if not clips:
             return []
-        answers = self._method([clip.copy() for clip in clips], *more)  # the other models hear the same arrays
-        listed = list(answers) if np.iterable(answers) and not isinstance(answers, str | dict) else None
+        with in_eval_mode(self._model, *getattr(self._model, "__dict__", {}).values()):
+            answers = self._method([clip.copy() for clip in clips], *more)  # the other models hear the same arrays
+            listed = list(answers) if np.iterable(answers) and not isinstance(answers, str | dict) else None
         if listed is None or len(listed) != len(clips):
             given = f"a {type(answers).__name__}" if listed is None else len(listed)
             raise ModelError(
