@@ -9,7 +9,7 @@ from transformers import TrainerCallback
 
 from msbench.errors import InputError
 from msbench.items import Item
-from msbench.models.devices import same_random_state
+from msbench.models.devices import in_eval_mode, same_random_state
 from msbench.scoring.evaluator import Evaluator
 from msbench.scoring.run import Run
 
@@ -19,15 +19,9 @@ __all__ = ["ScoreCallback", "undisturbed"]
 @contextmanager
 def undisturbed(model: torch.nn.Module) -> Iterator[None]:
     """Synthesise in here: in eval mode, without gradients, and without using up the training's random numbers."""
-    modes = {module: module.training for module in model.modules()}
     gpus = sorted({weights.device.index for weights in model.parameters() if weights.is_cuda})
-    try:
-        with torch.no_grad(), same_random_state(gpus):
-            model.eval()
-            yield
-    finally:
-        for module, mode in modes.items():
-            module.training = mode
+    with torch.no_grad(), same_random_state(gpus), in_eval_mode(model):
+        yield
 
 
 class ScoreCallback(TrainerCallback):
