@@ -2,8 +2,13 @@
 
 import json
 import shutil
+import tarfile
+import zipfile
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import corpora
 import msbench
@@ -69,6 +74,19 @@ def manifest(folder):
     return write_table(folder / "manifest.json", lines)
 
 
+def line_index_from_a_spreadsheet(folder):
+    rows = [[f'"{r.speaker}_{n}"', '"{}"'.format(r.text.replace('"', '""')), ""] for n, r in enumerate(FEW)]
+    return write_table(line_index(folder) / "line_index.tsv", [["My corpus"], *rows])
+
+
+def zipped_on_windows(folder):
+    files = corpora.contents(openslr(folder))
+    with zipfile.ZipFile(folder / "corpus.zip", "w") as archive:
+        for name, content in files.items():
+            archive.writestr("corpus\\" + name.replace("/", "\\"), content)
+    return folder / "corpus.zip"
+
+
 def archived(layout, kind):
     return lambda folder: folder.parent / shutil.make_archive(folder, kind, layout(folder))
 
@@ -77,6 +95,7 @@ def archived(layout, kind):
     "layout",
     [
         *(recent, release_6, all_quoted, several_locales, openslr, line_index, spreadsheet, manifest),
+        *(line_index_from_a_spreadsheet, zipped_on_windows),
         *(archived(recent, "gztar"), archived(recent, "tar"), archived(openslr, "zip"), archived(spreadsheet, "gztar")),
     ],
 )
@@ -90,8 +109,11 @@ def test_every_layout_gives_the_texts_speakers_and_audio(tmp_path, layout):
         assert len(samples) / rate == pytest.approx(len(theirs.array) / theirs.sampling_rate, abs=1e-3)
 
 
-def test_fleurs(tmp_path):
-    corpus = load_corpus(corpora.fleurs(tmp_path, FEW), ENGLISH)
+@pytest.mark.parametrize("ending", [b"\n", b"\r", b"\t\r\n"])
+def test_fleurs(tmp_path, ending):
+    table = corpora.fleurs(tmp_path, FEW) / "data" / "en_us" / "test.tsv"
+    table.write_bytes(table.read_bytes().replace(b"\n", ending))
+    corpus = load_corpus(tmp_path, ENGLISH)
     assert corpus.clips[["text", "gender", "speaker"]].to_numpy().tolist() == [[r.text, r.gender, ""] for r in FEW]
     assert len(msbench.audio.Clip(data=corpus.read("2.wav")).array) == round(corpus.clips["duration"][2] * 16000)
     with pytest.raises(msbench.InputError, match="is in en_us, not ne-NP"):
@@ -115,12 +137,18 @@ def test_common_voice_splits_durations_and_genders(tmp_path):
     write_table(folder / "train.tsv", [HEADER, rows[0]])
     write_table(folder / "dev.tsv", [HEADER, rows[0], rows[1]])
     write_table(folder / "test.tsv", [HEADER])
-    write_table(folder / "clip_durations.tsv", [["clip", "duration[ms]"], [FEW[1].file.name, 4500]])
+    write_table(folder / "clip_durations.tsv", [["duration[ms]", "clip"], [4500, rows[1][1]], ["4.500", rows[2][1]]])
     corpus = load_corpus(folder, ENGLISH)
     assert list(corpus.clips["split"]) == ["train", "dev", "validated", "validated"]
     assert list(corpus.clips["gender"]) == ["male", "female", "unknown", "unknown"]
     assert list(corpus.clips["duration"].fillna(0)) == [0, 4.5, 0, 0]
     assert slice_corpus(corpus, Settings.of("en"), Funnel())["split"][0] == "dev"
+
+
+def test_only_speaker_ids_that_are_hashes_are_cut(tmp_path):
+    ids = ["speaker_number_1", "speaker_number_2", "0123456789abcdef" * 8]
+    table = write_table(tmp_path / "validated.tsv", [HEADER, *(row(FEW[0], client_id=own, path=own) for own in ids)])
+    assert list(load_corpus(table, ENGLISH).clips["speaker"]) == [*ids[:2], "0123456789ab"]
 
 
 CARIBBEAN = (
@@ -173,3 +201,36 @@ def test_an_archive_that_was_cut_off_is_refused(tmp_path):
         archive.write_bytes(archive.read_bytes()[:300_000])
         with pytest.raises(msbench.InputError, match="Is the download complete"):
             load_corpus(archive, ENGLISH)
+
+
+def test_a_tar_that_breaks_off_between_two_files_is_refused(tmp_path):
+    archive = archived(recent, "tar")(tmp_path / "cv")
+    with tarfile.open(archive) as whole:
+        last = whole.getmembers()[-1].offset
+    content = archive.read_bytes()
+    for damaged in (content[:last], content[:last] + b"?" + content[last + 1 :]):
+        archive.write_bytes(damaged)
+        with pytest.raises(msbench.InputError, match="Is the download complete"):
+            load_corpus(archive, ENGLISH)
+
+
+TABLES = {
+    "validated.tsv": "".join("\t".join(map(str, cells)) + "\n" for cells in (HEADER, *map(row, FEW))),
+    "test.tsv": '1\t1.wav\t"A" b\ta b\ta | b |\t16000\tMALE\n' * 2,
+    "line_index.tsv": "a_1\tSome words\n" * 2,
+    "1-2.trans.txt": "1-2-3 SOME WORDS\n",
+    "clips.csv": 'audio,text,speaker\na.wav,"Some, words",1\n',
+    "clips.jsonl": '{"audio": "a.wav", "text": "Some words"}\n',
+}
+PIECES = [b"", b"\t", b"\n", b"\r", b'"', b",", b"\0", b"\xff", b"\\u0000", b"accent\t", b"9" * 5000, "²".encode()]
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@settings(max_examples=100)
+@given(st.sampled_from(list(TABLES)), st.floats(0, 1), st.integers(0, 30), st.sampled_from(PIECES))
+def test_a_damaged_table_gives_clips_or_a_message(tmp_path_factory, name, where, cut, piece):
+    content, table = TABLES[name].encode(), tmp_path_factory.mktemp("damaged") / name
+    at = int(where * len(content))
+    table.write_bytes(content[:at] + piece + content[at + cut :])
+    with suppress(msbench.InputError):
+        assert slice_corpus(load_corpus(table, ENGLISH), Settings.of("en"), Funnel())["text"].str.len().all()

@@ -1,5 +1,6 @@
 """Speech corpora, recognised by their files. Each layout has a module that finds its tables and loads them."""
 
+import os
 from pathlib import Path
 
 from msbench import InputError
@@ -14,16 +15,16 @@ _LAYOUTS = (common_voice, fleurs, librispeech, openslr, plain)
 
 
 def is_archive(path: Path) -> bool:
-    return path.name.lower().endswith(ARCHIVES) and path.is_file()
+    return path.name.lower().endswith(ARCHIVES) and os.path.isfile(path)
 
 
 def load_corpus(path: Path, language: Language, progress: bool = False) -> Corpus:
     """`path` is a folder, an archive, or one table in a folder."""
-    if not path.exists():
-        raise InputError(f"The corpus {path} does not exist.")
-    is_table = path.is_file() and not is_archive(path)
-    source = open_source(path.parent if is_table else path, progress)
     try:
+        if not path.exists():
+            raise InputError(f"The corpus {path} does not exist.")
+        is_table = path.is_file() and not is_archive(path)
+        source = open_source(path.parent if is_table else path, progress)
         for layout in _LAYOUTS:
             if found := layout.tables(source, [path.name] if is_table else source.names):
                 corpus: Corpus = layout.load(source, found, language)
@@ -33,5 +34,5 @@ def load_corpus(path: Path, language: Language, progress: bool = False) -> Corpu
     raise InputError(
         f"{path} is not a corpus that msbench knows. Expected Common Voice (validated.tsv), FLEURS (test.tsv), "
         "LibriSpeech (*.trans.txt), OpenSLR (utt_spk_text.tsv, line_index.tsv), or a CSV, TSV or JSONL table with "
-        "the columns `audio` and `text`."
+        f"the columns `audio` and `text`. An archive may be {', '.join(ARCHIVES)}."
     )

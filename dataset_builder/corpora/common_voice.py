@@ -13,7 +13,7 @@ import pyarrow.csv
 from msbench import InputError
 from msbench.errors import first_line
 from msbench.languages import Language
-from msbench_builder.corpora.corpus import Corpus, clip_table, folder_in
+from msbench_builder.corpora.corpus import Corpus, clip_table, first_lines, folder_in, whole_numbers
 from msbench_builder.corpora.sources import Source, read
 
 logger = logging.getLogger("msbench")
@@ -22,12 +22,11 @@ logger = logging.getLogger("msbench")
 # The last two hold no usable clip, but tell who has read what.
 _SPLITS = ("train", "dev", "test", "validated", "other", "invalidated")
 _REQUIRED = ("client_id", "path", "sentence")
-_OPTIONAL = ("up_votes", "down_votes", "age", "gender", "accent", "accents", "variant")
-_DURATIONS = ["clip", "duration[ms]"]
-_ID_LENGTH = 12
+_OPTIONAL = ("up_votes", "down_votes", "age", "gender", "accent", "variant")
+_DURATIONS = ("clip", "duration[ms]")
+_ID_LENGTH, _HASH_LENGTH = 12, 64
 _CSV_QUOTED = r'"(?:[^"]|"")*""(?:[^"]|"")*"'
 _RELEASE = re.compile(r"(?:cv-corpus|common.voice)[-_](\d+(?:\.\d+)?)")
-_TITLE_LINES = 20
 
 
 def tables(source: Source, names: Collection[str]) -> list[str]:
@@ -43,9 +42,10 @@ def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
         _clips(source, name, split) for split in _SPLITS if (name := posixpath.join(folder, f"{split}.tsv")) in present
     ]
     clips = pd.concat(parts, ignore_index=True).drop_duplicates("path")
-    if (name := posixpath.join(folder, "clip_durations.tsv")) in present:
-        durations = _read(source, name, _Head(0, _DURATIONS), _DURATIONS).drop_duplicates("clip")
-        durations["duration"] = pd.to_numeric(durations.pop("duration[ms]"), errors="coerce").astype(float) / 1000
+    name = posixpath.join(folder, "clip_durations.tsv")  # it only spares reading clips of the wrong length
+    if name in present and (head := _head(source, name, _DURATIONS)):
+        durations = _read(source, name, head, _DURATIONS).drop_duplicates("clip")
+        durations["duration"] = whole_numbers(durations.pop("duration[ms]")) / 1000
         clips = clips.drop(columns="duration").merge(durations.rename(columns={"clip": "path"}), "left", "path")
     releases = _RELEASE.findall(f"{source.path.absolute()}/{folder}")
     return Corpus(
@@ -62,17 +62,17 @@ def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
 class _Head(NamedTuple):
     line: int
     names: list[str]
-    first_row: Sequence[str] = ()
-    quoted: bool = False  # every field, as some programs save it
+    first_row: Sequence[str]
+    quoted: bool  # every field, as some programs save it
 
 
-def _head(source: Source, name: str) -> _Head | None:
-    with source.open(name) as file:
-        lines = [line.decode("utf-8-sig", "replace") for line in file.read(2**16).splitlines()[:_TITLE_LINES]]
+def _head(source: Source, name: str, required: Sequence[str] = _REQUIRED) -> _Head | None:
+    lines = first_lines(source, name)
     rows = [[cell.strip().strip('"') for cell in line.split("\t")] for line in [*lines, ""]]
     for number, line in enumerate(lines):
         names = [re.sub(r"\s+", "_", cell.lower()) for cell in rows[number]]
-        if set(_REQUIRED) <= set(names):
+        names = ["accent" if own == "accents" else own for own in names]  # releases differ
+        if set(required) <= set(names):
             return _Head(number, names, rows[number + 1], line.startswith('"'))
     return None
 
@@ -89,16 +89,16 @@ def _clips(source: Source, name: str, split: str) -> pd.DataFrame:
         raise InputError(f"{source.path / name} lacks Common Voice's header, with {', '.join(_REQUIRED)} between tabs.")
     rows = _read(source, name, head, _REQUIRED + _OPTIONAL)
     up, down = (
-        pd.to_numeric(rows[column].str.strip(), errors="coerce").astype(float) if column in rows else agreed
+        whole_numbers(rows[column]) if column in rows else agreed
         for column, agreed in (("up_votes", 2), ("down_votes", 0))
     )
     # Up to release 12 a sentence with quotes is quoted as in CSV. Later, quotes are plain characters.
     text = rows["sentence"].str.strip()
     quoted = text.str.fullmatch(_CSV_QUOTED)
     text[quoted] = text[quoted].str.slice(1, -1).str.replace('""', '"')
-    speaker = rows["client_id"].str.strip().str.slice(0, _ID_LENGTH)
+    ids = rows["client_id"].str.strip()  # Mozilla's are hashes. Others, such as speaker_number_1, must stay whole.
+    speaker = ids.str.slice(0, _ID_LENGTH).where(ids.str.len() >= _HASH_LENGTH, ids)
     approved = (up >= 2) & (down == 0) & (split not in ("other", "invalidated"))
-    rows = rows.rename(columns={"accents": "accent"})
     return clip_table(rows.assign(text=text, speaker=speaker, split=split, approved=approved))
 
 
@@ -111,15 +111,18 @@ def _read(source: Source, name: str, head: _Head, wanted: Sequence[str]) -> pd.D
         return "skip"
 
     columns = [column for column in head.names if column in wanted]
+    if repeated := [column for column in columns if columns.count(column) > 1]:
+        raise InputError(f"{source.path / name}: the header repeats `{repeated[0]}`. Keep one such column.")
     try:
         with source.open(name) as file:
             table = pyarrow.csv.read_csv(
                 file,
-                pyarrow.csv.ReadOptions(column_names=head.names, skip_rows=head.line + 1),
+                # So named, Python checks the encoding: pyarrow prints a traceback for a ragged row that breaks it.
+                pyarrow.csv.ReadOptions(column_names=head.names, skip_rows=head.line + 1, encoding="utf-8-sig"),
                 pyarrow.csv.ParseOptions(delimiter="\t", quote_char=head.quoted and '"', invalid_row_handler=skip),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.string()), include_columns=columns),
             )
-    except (OSError, pa.ArrowInvalid) as error:
+    except (UnicodeError, pa.ArrowInvalid) as error:
         raise InputError(f"Cannot read {source.path / name} ({first_line(error)}). It must be UTF-8 text.") from error
     if ragged:
         logger.warning("%s: %d rows with a wrong number of fields are skipped.", name, len(ragged))

@@ -1,7 +1,7 @@
 """A corpus, whatever its layout: a table of clips, and a way to read their bytes."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,14 @@ import pandas as pd
 
 from msbench import InputError
 from msbench.errors import some_of
-from msbench.formats.lists import split_lines
+from msbench.formats import headerless
+from msbench.formats.records import split_lines
 from msbench.languages import Language, get_language, is_language
 from msbench_builder.corpora.sources import Source, read
 
 TEXT_COLUMNS = ("path", "text", "speaker", "gender", "age", "accent", "variant", "split")
 
+_TITLE_LINES = 20
 _GENDERS = {
     **dict.fromkeys(["f", "female", "female_feminine", "woman"], "female"),
     **dict.fromkeys(["m", "male", "male_masculine", "man"], "male"),
@@ -53,9 +55,26 @@ def lines_of(source: Source, name: str) -> list[str]:
     return split_lines(read(source, name), Path(source.path, name))
 
 
-def tab_rows(source: Source, name: str) -> list[list[str]]:
-    """A table without a header, in which quotes are part of the text. Some have two tabs for one."""
-    return [[cell.strip() for cell in re.split("\t+", line.strip())] for line in lines_of(source, name) if line.strip()]
+def first_lines(source: Source, name: str) -> list[str]:
+    """Enough to recognise a table by, below any title."""
+    with source.open(name) as file:
+        return [line.decode("utf-8-sig", "replace") for line in file.read(2**16).splitlines()[:_TITLE_LINES]]
+
+
+def fixed_rows(source: Source, name: str, fields: Sequence[str]) -> Iterator[dict[str, str]]:
+    """A table without a header. Some have two tabs for one."""
+    lines = [re.sub("\t+", "\t", line) for line in lines_of(source, name)]
+    separator = headerless.find_separator(lines, lambda cells: len(cells) >= len(fields))
+    if separator is None:
+        raise InputError(f"{source.path / name} lacks the fields {', '.join(fields)}, with tabs between them.")
+    for _, cells in headerless.rows_of(lines, separator, fields, source.path / name):
+        yield dict(zip(fields, cells, strict=True))
+
+
+def whole_numbers(written: "pd.Series[str]") -> "pd.Series[float]":
+    """NaN for anything else, such as 4.824 for 4,824. pandas writes 12 as 12.0 in a column with gaps."""
+    written = written.str.strip()
+    return written.where(written.str.fullmatch(r"[0-9]+(\.0)?")).astype(float)
 
 
 def folder_in(language: Language, codes: Mapping[str, str], source: Source) -> str:

@@ -3,10 +3,13 @@
 import posixpath
 from collections.abc import Collection, Sequence
 
-from msbench import InputError
+import pandas as pd
+
 from msbench.audio import RATE
+from msbench.formats import headerless
 from msbench.languages import Language
-from msbench_builder.corpora.corpus import Corpus, clip_table, folder_in, tab_rows
+from msbench_builder.corpora import plain
+from msbench_builder.corpora.corpus import Corpus, clip_table, first_lines, fixed_rows, folder_in, whole_numbers
 from msbench_builder.corpora.sources import Folder, Source, open_source, read
 
 _TABLES = ("/train.tsv", "/dev.tsv", "/test.tsv")
@@ -27,20 +30,15 @@ def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
         split = posixpath.basename(name).removesuffix(".tsv")
         if isinstance(source, Folder) and (archive := source.path / audio / f"{split}.tar.gz").is_file():
             holders.append(open_source(archive, progress=True))
-        for cells in tab_rows(source, name):
-            if len(cells) != len(_FIELDS) or not cells[-2].isdecimal():
-                raise InputError(
-                    f"{source.path / name}: the row that begins {cells[0][:40]!r} lacks FLEURS's 7 fields."
-                )
-            row = dict(zip(_FIELDS, cells, strict=True))
-            rows.append(row | {"split": split, "duration": int(row["samples"]) / RATE})
+        rows += [row | {"split": split} for row in fixed_rows(source, name, _FIELDS)]
     places = {
         posixpath.basename(name): (holder, name)
         for holder in reversed(holders)
         for name in holder.names
         if holder is not source or name.startswith(folder)
     }
-    clips = clip_table(rows)
+    table = pd.DataFrame(rows, dtype="string")
+    clips = clip_table(table.assign(duration=whole_numbers(table["samples"]) / RATE))
     return Corpus(
         "fleurs",
         clips.assign(approved=clips["path"].isin(places)),  # people download the splits that they need
@@ -52,6 +50,8 @@ def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
 
 
 def _begins_like_fleurs(source: Source, name: str) -> bool:
-    with source.open(name) as file:
-        cells = file.read(2**16).strip().partition(b"\n")[0].split(b"\t")
-    return len(cells) == len(_FIELDS) and cells[1].strip().endswith(b".wav")
+    def fits(cells: list[str]) -> bool:
+        return len(cells) == len(_FIELDS) and cells[1].endswith(".wav")
+
+    lines = first_lines(source, name)
+    return not plain.has_header(lines) and bool(headerless.find_separator(lines, fits))

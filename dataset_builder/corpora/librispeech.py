@@ -29,9 +29,9 @@ def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
 def _rows(source: Source, name: str) -> Iterator[dict[str, str]]:
     subset = source.path.absolute().joinpath(name).parent.parent.parent.name
     for line in filter(str.strip, lines_of(source, name)):
-        utt, _, text = line.strip().partition(" ")
+        utt, *words = line.split()
         # In capitals, synthesisers would spell out words such as IT and US.
-        text = re.sub(r"\bi\b", "I", text.strip().capitalize())
+        text = re.sub(r"\bi\b", "I", " ".join(words).capitalize())
         path = posixpath.join(posixpath.dirname(name), f"{utt}.flac")
         yield {"path": path, "text": text, "speaker": utt.partition("-")[0], "split": subset}
 
@@ -41,4 +41,4 @@ def _speaker_list(source: Source) -> str:
     names = [name for name in source.names if posixpath.basename(name) == _SPEAKERS]
     if not names and isinstance(source, Folder) and (source.path / ".." / _SPEAKERS).is_file():
         names = [f"../{_SPEAKERS}"]
-    return "".join(read(source, name).decode(errors="replace") for name in names)
+    return "\n".join(line.decode(errors="replace") for name in names for line in read(source, name).splitlines())

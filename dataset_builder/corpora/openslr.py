@@ -5,10 +5,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
-from msbench import InputError
-from msbench.audio.clips import SUFFIXES
+from msbench.audio.clips import names_audio
 from msbench.languages import Language
-from msbench_builder.corpora.corpus import Corpus, clip_table, tab_rows
+from msbench_builder.corpora.corpus import Corpus, clip_table, fixed_rows
 from msbench_builder.corpora.sources import Source, read
 
 _TABLE = re.compile(r"(?:^|/)(?:utt_spk_text|line_index\w*)\.tsv$")
@@ -19,7 +18,7 @@ def tables(source: Source, names: Collection[str]) -> list[str]:
 
 
 def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
-    files = {_stem(name): name for name in sorted(source.names) if name.lower().endswith(SUFFIXES)}
+    files = {_stem(name): name for name in sorted(source.names) if names_audio(name)}
     # A corpus comes in up to sixteen archives, each with the whole list.
     rows = (
         row | {"path": files.get(row["path"], row["path"]), "approved": row["path"] in files}
@@ -31,13 +30,9 @@ def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
 
 def _rows(source: Source, name: str) -> Iterator[dict[str, str]]:
     gender = re.search(r"(?<![a-z])(fe)?male", name)
-    expected = 3 if "utt_spk_text" in name else 2
-    for cells in tab_rows(source, name):
-        if len(cells) != expected:
-            found = f"{len(cells)} fields between tabs, not {expected}"
-            raise InputError(f"{source.path / name}: the row that begins {cells[0][:40]!r} has {found}.")
-        speaker = cells[1] if expected == 3 else cells[0].rpartition("_")[0]
-        yield {"path": _stem(cells[0]), "speaker": speaker, "text": cells[-1], "gender": gender[0] if gender else ""}
+    for row in fixed_rows(source, name, ("id", "speaker", "text") if "utt_spk_text" in name else ("id", "text")):
+        own = {"path": _stem(row["id"]), "gender": gender[0] if gender else ""}
+        yield {"speaker": row["id"].rpartition("_")[0]} | row | own
 
 
 def _stem(name: str) -> str:

@@ -37,22 +37,27 @@ def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
     return Corpus("table", clip_table(_rows(source, found[0])).drop_duplicates("path"), partial(read, source))
 
 
+def has_header(lines: list[str]) -> bool:
+    return table.recognises(lines, _HEADER)
+
+
 def _rows(source: Source, name: str) -> Iterator[dict[str, str | None]]:
     for record in _records(source, name):
         if "client_id" in record.fields:  # as a plain table it would lose its votes and its labels
             raise InputError(f"{source.path / name} is from Common Voice. Give it as validated.tsv, with tabs.")
         audio = record.get("audio")
-        if audio is None:
+        if audio is None or "\0" in audio:
             raise line_error(source.path / name, record.line, "no `audio`. Every row needs the path of a clip.")
         path = posixpath.normpath(posixpath.join(posixpath.dirname(name), audio.replace("\\", "/")))
-        yield {column: record.get(column) for column in _SPELLINGS} | {"path": path, "speaker": record.label("speaker")}
+        own = {"path": path, "speaker": record.label("speaker"), "split": (record.get("split") or "").lower()}
+        yield {column: record.get(column) for column in _SPELLINGS} | own
 
 
 def _records(source: Source, name: str) -> Iterator[Record]:
     lines = lines_of(source, name)
     if jsonl.recognises(lines):
         yield from jsonl.read(lines, source.path / name, _column_name)
-    elif table.recognises(lines, _HEADER):
+    elif has_header(lines):
         yield from table.read(lines, source.path / name, _HEADER)
 
 
@@ -60,7 +65,7 @@ def _has_columns(source: Source, name: str, alone: bool) -> bool:
     try:
         first = next(_records(source, name), None)
     except InputError:
-        if alone or name.lower().endswith((".csv", ".tsv")):
+        if alone or name.lower().endswith((".csv", ".tsv", ".jsonl")):
             raise
         return False  # a licence or a settings file
     return first is not None and {"audio", "text"} <= first.fields.keys()
