@@ -9,15 +9,15 @@ import typer
 
 import msbench_builder
 from msbench.cli.errors import explaining_errors
-from msbench.cli.options import Device, NoCache, option
+from msbench.cli.options import Device, NoCache, Small, option
 
 if TYPE_CHECKING:
     from msbench_builder.publishing import Upload
 
 publish = typer.Typer(no_args_is_help=True, help="Put a pack, the metric modules or the Space on the Hugging Face Hub.")
 
-Public = Annotated[bool, typer.Option("--public", help="Let everyone see it. Default: private.")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="List what would be sent, and send nothing.")]
+Public = Annotated[bool, option(None, None, "Let everyone see it. Default: private.", "--public")]
+DryRun = Annotated[bool, option(None, None, "List what would be sent, and send nothing.", "--dry-run")]
 
 
 def build(
@@ -43,6 +43,7 @@ def build(
         list[str] | None, option("Models", "MODEL", "Encoder of the SIM anchor, or none. Repeat for several.")
     ] = None,
     mos: Annotated[list[str] | None, option("Models", "MODEL", "Also store a MOS anchor.")] = None,
+    small: Small = False,
     speaker_encoder: Annotated[
         str | None, option("Models", "MODEL", "Encoder that screens prompts and groups speakers.")
     ] = None,
@@ -68,6 +69,7 @@ def build(
         asr=asr or "default",
         encoder=encoder or "default",
         mos=mos,
+        small=small,
         speaker_encoder=speaker_encoder,
         speaker_cut=speaker_cut,
         device=device,

@@ -1,6 +1,6 @@
 """The models of one build. All load before any audio is read, so that a missing one costs no work."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -8,11 +8,10 @@ from typing import Any
 
 from msbench import InputError, Scorer, protocols
 from msbench.languages import Language
-from msbench.models import Choice, Kind, as_list, labels
-from msbench.scoring.scorer import choose_model
+from msbench.models import Choice, Kind
+from msbench.scoring.panel import Specs, labelled_choices
+from msbench.scoring.scorer import KINDS, choose_model, with_small_models
 from msbench_builder.clustering import CUTS
-
-Models = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -40,34 +39,31 @@ class Judges:
     encoders: Sequence[Judge]
     predictors: Sequence[Judge]
     dnsmos: Any
-    device: str
 
 
-class Panel:
+class Jury:
     """The models that were asked for. Their names are checked at once, and each loads when first needed."""
 
     def __init__(
         self,
         language: Language,
-        asr: Models,
-        encoder: Models,
-        mos: Models,
-        speaker_encoder: str | None,
-        speaker_cut: float | None,
-        device: str | None,
-        on_disk: bool,
+        specs: Mapping[Kind, Specs],
+        speaker_encoder: str | None = None,
+        speaker_cut: float | None = None,
+        small: bool = False,
+        **options: Any,
     ) -> None:
-        self._language, self._device, self._on_disk = language, device, on_disk
-        given: dict[Kind, Models] = {"asr": asr, "encoder": encoder, "mos": mos}
-        self._choices = {kind: self._parse(kind, specs) for kind, specs in given.items()}
-        self._speaker_encoder = next(iter(self._parse("encoder", speaker_encoder)), None)
+        """The options are a `Scorer`'s."""
+        protocol = with_small_models(protocols.DEFAULT, language) if small else protocols.DEFAULT
+        self._choices = {kind: labelled_choices(kind, specs.get(kind), language, protocol) for kind in KINDS}
+        self._speaker_encoder = choose_model("encoder", speaker_encoder, language, protocol)
         self._speaker_cut = speaker_cut
-        self._scorer = cache(self._load)
+        self._scorer = cache(lambda choice: Scorer.of([choice], language.code, **options))
 
     def judges(self) -> Judges:
-        (rater,) = self._scorer(Choice("mos", "dnsmos", None)).listener.models
+        rater = self._rater()
         predictors, encoders, recognisers = (self._judges(kind) for kind in ("mos", "encoder", "asr"))
-        return Judges(recognisers, encoders, predictors, rater, rater.device)
+        return Judges(recognisers, encoders, predictors, rater)
 
     def screening(self) -> Judge:
         """For the centroid check. It should not be an anchor's encoder, whose anchor it would flatter."""
@@ -76,7 +72,7 @@ class Panel:
 
     def grouping(self) -> tuple[Judge, float]:
         """For a corpus without speakers: one of the anchors' encoders if its cut is known, or else ECAPA."""
-        known = (choice for choice in self._choices["encoder"] if choice.name in CUTS)
+        known = (choice for choice in self._choices["encoder"].values() if choice.name in CUTS)
         choice = self._speaker_encoder or next(known, Choice("encoder", "ecapa", None))
         cut = CUTS.get(choice.name) if self._speaker_cut is None else self._speaker_cut
         if cut is None or not 0 < cut < 2:
@@ -85,15 +81,9 @@ class Panel:
             )
         return Judge(choice.name, choice, self._scorer(choice)), cut
 
-    def _parse(self, kind: Kind, specs: Models) -> list[Choice]:
-        choices = (choose_model(kind, spec, self._language, protocols.DEFAULT) for spec in as_list(specs))
-        return list(dict.fromkeys(filter(None, choices)))
+    def _rater(self) -> Any:
+        """For the QC columns."""
+        return self._scorer(Choice("mos", "dnsmos", None)).listener.mos
 
     def _judges(self, kind: Kind) -> list[Judge]:
-        choices = self._choices[kind]
-        return [Judge(label, c, self._scorer(c)) for label, c in zip(labels(choices), choices, strict=True)]
-
-    def _load(self, choice: Choice) -> Scorer:
-        spec = f"{choice.name}:{choice.checkpoint or ''}"
-        models: dict[str, Any] = dict.fromkeys(["asr", "encoder", "mos"]) | {choice.kind: spec}
-        return Scorer(self._language.code, device=self._device, cache=self._on_disk, **models)
+        return [Judge(label, choice, self._scorer(choice)) for label, choice in self._choices[kind].items()]

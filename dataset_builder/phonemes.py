@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from msbench import InputError
+from msbench.errors import InputError, ModelError, first_line
 from msbench_builder.settings import Settings
 
 _SWITCH = re.compile(r"\([\w-]+\)")  # espeak-ng marks a word that it reads in another language: (en)…(ky)
@@ -16,7 +16,8 @@ class Phonemiser:
     def __init__(self, settings: Settings, sample: Sequence[str]) -> None:
         """`sample` shows whether the voice can read the corpus: the Japanese one, say, knows no kanji."""
         self._ipa = settings.ipa
-        self._espeak = _espeak()
+        self._espeak = espeak()
+        self.version = ".".join(map(str, self._espeak.version))  # releases differ in their phonemes
         voices = [voice.language for voice in self._espeak.available_voices()]
         self.voice = settings.espeak or settings.language.pick(voices)
         if self.voice:
@@ -38,10 +39,13 @@ class Phonemiser:
 
 
 @cache
-def _espeak() -> Any:
-    import espeakng_loader
+def espeak() -> Any:
     from phonemizer.backend.espeak.wrapper import EspeakWrapper
 
-    EspeakWrapper.set_library(espeakng_loader.get_library_path())
-    EspeakWrapper.set_data_path(espeakng_loader.get_data_path())
-    return EspeakWrapper()
+    try:
+        return EspeakWrapper()
+    except RuntimeError as error:
+        raise ModelError(
+            f"Building needs espeak-ng ({first_line(error)}). Run: apt install espeak-ng, or brew install espeak-ng. "
+            "For a copy elsewhere, set PHONEMIZER_ESPEAK_LIBRARY."
+        ) from error

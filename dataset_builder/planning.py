@@ -9,7 +9,7 @@ from msbench import __version__
 from msbench_builder.clustering import label_speakers
 from msbench_builder.corpora import Corpus
 from msbench_builder.funnel import Funnel
-from msbench_builder.judges import Panel
+from msbench_builder.judges import Jury
 from msbench_builder.phonemes import Phonemiser
 from msbench_builder.recipes import decoupled, same_speaker
 from msbench_builder.recipes.plan import Plan
@@ -24,7 +24,7 @@ _SAMPLE = 50
 
 
 def make_plan(
-    corpus: Corpus, settings: Settings, recipe: str | None, panel: Panel, recordings: Recordings
+    corpus: Corpus, settings: Settings, recipe: str | None, jury: Jury, recordings: Recordings
 ) -> tuple[Plan, dict[str, Any]]:
     funnel, everything = Funnel(), corpus.clips
     clips = slice_corpus(corpus, settings, funnel)
@@ -32,16 +32,16 @@ def make_plan(
     recipe = recipe or (SAME_SPEAKER if not labelled or corpus.one_script or _read_one_script(clips) else DECOUPLED)
     phonemiser = Phonemiser(settings, clips["text"].head(_SAMPLE).tolist())
     texts = gather_pool(clips, settings, phonemiser, funnel, recordings.progress) if recipe == DECOUPLED else None
-    panel.judges()
+    jury.judges()
     grouping = centroid_check = None
     if not labelled:
-        grouper, cut = panel.grouping()
+        grouper, cut = jury.grouping()
         clips = everything = label_speakers(clips, recordings, grouper.scorer, cut, funnel)
         grouping = {"model": grouper.id, "cut": cut}
     if texts is None:
         plan = same_speaker.plan(clips, settings, phonemiser, recordings, funnel)
     else:
-        screener = panel.screening()
+        screener = jury.screening()
         voices, limit = find_voices(
             clips, min(settings.examples, len(texts)), settings, recordings, screener.scorer, funnel
         )
@@ -58,6 +58,7 @@ def make_plan(
         "seed": settings.seed,
         "examples": settings.examples,
         "espeak": phonemiser.voice,
+        "espeak_version": phonemiser.version,
         "cap": plan.cap,
         "length_shares": plan.length_shares,
         "female_share": settings.female_share if recipe == DECOUPLED else 0,

@@ -146,7 +146,9 @@ def _hub_errors(repo: str) -> Iterator[None]:
         yield
     except MsbenchError:
         raise
+    except PermissionError as error:
+        raise InputError(f"Cannot publish {repo}: {error}.") from error
     except Exception as error:  # the client's errors differ between its releases
-        raise InputError(
-            f"Cannot publish {repo} ({first_line(error)}). It takes a token that may write there: hf auth login."
-        ) from error
+        refused = getattr(getattr(error, "response", None), "status_code", None) in (401, 403)
+        cure = "It takes a token that may write there: hf auth login" if refused else "Check the connection and retry"
+        raise InputError(f"Cannot publish {repo} ({first_line(error)}). {cure}.") from error

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from msbench.audio import RATE
 from msbench.formats.pack_layout import AUDIO_COLUMNS
+from msbench.scoring.columns import COUNTS
 
 AUDIO = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
-COUNTS = ("subs", "dels", "ins", "n_ref_words", "cer_err", "n_ref_chars")
 QC = (
     "dnsmos_ovrl",
     "dnsmos_sig",

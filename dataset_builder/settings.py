@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from msbench import InputError
+from msbench.formats import StrPath
 from msbench.languages import Language, get_language
 from msbench.stats.intervals import SEED
 
@@ -37,3 +39,12 @@ class Settings:
         if settings.examples < 1 or settings.seed < 0:
             raise InputError("--examples must be 1 or more, and --seed 0 or more.")
         return settings
+
+
+def pack_folder(given: StrPath) -> Path:
+    folder = Path(given).expanduser()
+    try:
+        str(folder.resolve()).encode()
+    except UnicodeError:
+        raise InputError(f"The path {str(folder.resolve())!a} is not UTF-8, which Parquet needs. Rename it.") from None
+    return folder

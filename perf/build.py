@@ -101,8 +101,8 @@ def plan(corpus: str, lang: str) -> str:
 
     asked = settings.Settings.of(lang)
     source = replace(corpora.load_corpus(Path(corpus), asked.language), read=read)
-    panel = judges.Panel(asked.language, None, None, None, None, None, "cpu", False)
-    made, _ = planning.make_plan(source, asked, None, panel, recordings.Recordings(read, False, False))
+    jury = judges.Jury(asked.language, {}, device="cpu")
+    made, _ = planning.make_plan(source, asked, None, jury, recordings.Recordings(read, False, False))
     return f"{len(made.pairings):,} items, {len(opened):,} clips read"
 
 

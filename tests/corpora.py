@@ -1,7 +1,9 @@
 """The demo's speech laid out as each kind of corpus, and ways to look into and alter a pack."""
 
 import shutil
+from types import SimpleNamespace
 from typing import NamedTuple
+from unittest.mock import patch
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -9,6 +11,8 @@ import soundfile
 import soxr
 
 from material import ENTRIES, SAMPLE, write_list
+from msbench_builder import build
+from msbench_builder.judges import Jury
 
 NO_MODELS = {"asr": None, "encoder": None, "progress": False}
 VOICES_ONLY = NO_MODELS | {"encoder": "ge2e"}
@@ -82,6 +86,13 @@ def nepali_pack(folder):
         for n, entry in enumerate(ENTRIES[:3])
     ]
     return write_list(folder / "items.jsonl", entries).parent
+
+
+def build_unrated(*arguments, **options):
+    """`build` with a constant for DNSMOS, which takes most of a small build's time and decides nothing in it."""
+    rater = SimpleNamespace(id="constant", device="cpu", scores=lambda _: dict.fromkeys(["ovrl", "sig", "bak"], 3.0))
+    with patch.object(Jury, "_rater", lambda _: rater):
+        return build(*arguments, **options)
 
 
 def table_of(pack, config="en-US"):

@@ -13,6 +13,7 @@ from collections import Counter
 from contextlib import closing, suppress
 from itertools import pairwise
 from pathlib import Path
+from unittest.mock import Mock
 
 import datasets
 import jiwer
@@ -26,8 +27,9 @@ from speechmos import dnsmos
 import corpora
 import msbench
 from corpora import NO_MODELS, READINGS, VOICES_ONLY, contents, row, rows_of
+from corpora import build_unrated as build
 from material import CTC, SAMPLE, WHISPER, needs_ffmpeg
-from msbench_builder import build, validate
+from msbench_builder import building, validate
 from msbench_builder.msbench_pack import MsbenchPack
 
 
@@ -220,7 +222,7 @@ def test_each_filter_removes_what_it_is_for(tmp_path):
     assert left(built, "clips listed") == len(rows) - 1
     assert built.build["unreadable_clips"] == 5
     assert READINGS[12].text not in set(built.rows["text"])
-    assert not {name[:12] for name in faulty} & set(built.rows["speaker_id"])
+    assert not faulty.keys() & set(built.rows["speaker_id"])
     assert validate(tmp_path / "pack") == []
 
 
@@ -287,7 +289,7 @@ def test_the_clean_track_has_18_db_less_noise_and_is_aligned(tmp_path):
     assert lowered == pytest.approx(18, abs=1)
 
 
-def test_a_killed_build_leaves_the_pack_and_resumes(pack, corpus, tmp_path, cli):
+def test_a_killed_build_leaves_the_pack_and_resumes(pack, corpus, tmp_path, cli_here):
     cache = tmp_path / "cache"
 
     def rated():
@@ -324,7 +326,7 @@ def test_a_killed_build_leaves_the_pack_and_resumes(pack, corpus, tmp_path, cli)
     assert job.returncode == -signal.SIGKILL
     assert contents(pack) == before
     done_before = rated()
-    done = cli(*arguments, MSBENCH_CACHE=str(cache))
+    done = cli_here(*arguments, MSBENCH_CACHE=str(cache))
     assert done.stdout.startswith("en-US: 4 items, 4 speakers, decoupled recipe"), done.stderr
     assert done_before.items() < rated().items()  # a value that was stored again would have another rowid
     build(corpus, "en-US", tmp_path / "unbroken", examples=4, **VOICES_ONLY)
@@ -348,6 +350,27 @@ def test_a_failure_while_the_folders_change_places_leaves_the_old_pack(pack, cor
     assert contents(pack) == before
 
 
+@pytest.mark.parametrize("stage", ["make_rows", "write_card"])
+def test_ctrl_c_leaves_the_pack_and_nothing_else(pack, corpus, monkeypatch, stage):
+    before = contents(pack.parent)
+    monkeypatch.setattr(building, stage, Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        build(corpus, "en-US", pack, examples=1, **NO_MODELS)
+    assert contents(pack.parent) == before
+
+
+def test_a_read_only_pack_is_refused_before_any_work(pack, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda folder, _: not folder.endswith("reports"))  # root may write anywhere
+    with pytest.raises(msbench.InputError, match="reports is read-only"):
+        build("no corpus is read", "en-US", pack, **NO_MODELS)
+
+
+def test_a_card_that_the_user_rewrote_is_kept(pack, corpus):
+    (pack / "README.md").write_text("---\nlicense: mit\n---\n\n# All mine\n")
+    build(corpus, "en", pack, examples=1, **NO_MODELS)
+    assert (pack / "README.md").read_text(encoding="utf-8").endswith("below it. -->\n\n# All mine\n")
+
+
 def test_a_pack_that_a_kill_left_aside_is_put_back(pack, corpus, tmp_path):
     (tmp_path / ".pack.building").mkdir()
     pack.rename(tmp_path / ".pack.building" / "retired")
@@ -367,6 +390,7 @@ def test_a_pack_that_a_kill_left_aside_is_put_back(pack, corpus, tmp_path):
         ({"examples": 0}, "1 or more"),
         ({"encoder": "other"}, "no encoder model called"),
         ({"out": SAMPLE}, "neither empty nor a pack"),
+        ({"out": "a\udcf1o"}, "not UTF-8"),
         ({"out": "."}, "current folder"),
     ],
 )
@@ -377,10 +401,10 @@ def test_bad_input_is_named_and_changes_nothing(pack, corpus, options, message):
     assert contents(pack.parent) == before
 
 
-def test_a_corpus_without_its_audio_says_so(tmp_path, cli):
+def test_a_corpus_without_its_audio_says_so(tmp_path, cli_here):
     folder = corpora.common_voice(tmp_path / "cv")
     shutil.rmtree(folder / "en" / "clips")
-    done = cli("build", folder, "--lang", "en", "--out", tmp_path / "pack", "--asr", "none", "--encoder", "none")
+    done = cli_here("build", folder, "--lang", "en", "--out", tmp_path / "pack", "--asr", "none", "--encoder", "none")
     assert done.returncode == 2
     assert re.search(r"12  speakers\n +0  readable clips .*\n24 clips are missing or broken", done.stderr)
     assert [path.name for path in tmp_path.iterdir()] == ["cv"]

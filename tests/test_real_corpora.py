@@ -13,10 +13,11 @@ from piper import PiperVoice
 from sklearn.metrics import adjusted_rand_score
 
 import msbench
+from corpora import build_unrated as build
 from material import DATA, WHISPER, librispeech, needs_data, needs_ffmpeg
 from msbench.audio import Clip
 from msbench.scoring.heard import Task
-from msbench_builder import build, validate
+from msbench_builder import validate
 from msbench_builder.clustering import CUTS, cluster
 
 pytestmark = needs_data

@@ -7,7 +7,6 @@ import shutil
 
 import pandas as pd
 import pyarrow.parquet as pq
-import pytest
 import soundfile
 
 from corpora import rewrite, rows_of, table_of
@@ -58,8 +57,7 @@ DAMAGE = {
 }
 
 
-@pytest.mark.parametrize("finding", DAMAGE)
-def test_a_damaged_row(pack, finding):
+def test_each_damage_to_a_row(pack):
     """The first and the last row are of two speakers who have two items and a second clip."""
     rows = rows_of(pack)
     twice = [row for row in rows if row["speaker_n_in_subset"] == 2 and row["has_sim_ref"]]
@@ -67,8 +65,14 @@ def test_a_damaged_row(pack, finding):
     rows = [ends[0], *(row for row in rows if row not in ends), ends[1]]
     rewrite(pack, rows)
     assert validate(pack, progress=False) == []
-    rewrite(pack, [rows[0] | DAMAGE[finding](rows), *rows[1:]])
-    assert re.search(finding, "\n".join(validate(pack, progress=False)))
+
+    def is_found(finding):
+        rewrite(pack, [rows[0] | DAMAGE[finding](rows), *rows[1:]])
+        return re.search(finding, "\n".join(validate(pack, progress=False)))
+
+    for split in ("hard", "long"):  # which would only be read again each time
+        next(pack.glob(f"en-US/{split}-*")).unlink()
+    assert [finding for finding in DAMAGE if not is_found(finding)] == []
 
 
 def test_damage_to_the_whole(pack, own_targets_pack):
@@ -91,6 +95,19 @@ def test_damage_to_the_whole(pack, own_targets_pack):
         file = copy / "reports" / "build_en-US.json"
         file.write_text(json.dumps(json.loads(file.read_text()) | {"limits": {}, "length_shares": [1, 0, 0, 0, 0]}))
 
+    def without_first(pattern, column):
+        def change(copy):
+            table = pq.read_table(file := next(copy.glob(pattern)))
+            first, *rest = table.to_pylist()
+            pq.write_table(table.from_pylist([first | {column: None}, *rest], table.schema), file)
+
+        return change
+
+    assert "hard: a clip is not that speaker's" in findings(without_first("en-US/hard-*", "prompt_audio"))
+    assert "not those of its transcripts" in findings(without_first("reports/*/wer_*.parquet", "ref_norm"))
+    assert "`hyp_raw` has gaps" in findings(without_first("reports/*/wer_*.parquet", "hyp_raw"))
+    assert "Cannot read" in findings(lambda copy: (copy / "reports" / "build_en-US.json").write_text('{"cap": 2}'))
+
     rows = rows_of(pack)
     assert re.search("another number of rows(.|\n)*15 items, not 16", findings(lambda copy: rewrite(copy, rows[1:])))
     assert "under 40%" in findings(lambda copy: rewrite(copy, [row | {"speaker_gender": "male"} for row in rows]))
@@ -112,14 +129,16 @@ def test_damage_to_the_whole(pack, own_targets_pack):
     assert re.search("not by the prompt's speaker(.|\n)*outside 4 to 12", "\n".join(validate(own_targets_pack)))
 
 
-def test_against_an_earlier_version(pack, cli):
+def test_against_an_earlier_version(pack, cli_here):
     old, rows = shutil.copytree(pack, pack.with_name("old")), rows_of(pack)
-    done = cli("validate", pack, "--against", old)
+    done = cli_here("validate", pack, "--against", old)
     assert (done.returncode, done.stdout) == (0, f"{pack} is valid.\n")
     rewrite(pack, rows[::-1])
     assert validate(pack, against=old) == ["en-US, main: the ids are in another order."]
     rewrite(pack, [rows[0] | {"gt_audio": rewritten(rows[0]["gt_audio"], lambda samples: -samples)}, *rows[1:]])
     assert validate(pack) == []
-    done = cli("validate", pack, "--against", old)
+    done = cli_here("validate", pack, "--against", old)
     assert done.returncode == 1
     assert "the bytes of `gt_audio` have changed: en-US_0001." in done.stdout
+    rewrite(pack, [{name: value for name, value in row.items() if name != "utt"} for row in rows])
+    assert "one of the versions lacks `utt`" in validate(pack, against=old)[-1]

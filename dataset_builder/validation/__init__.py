@@ -8,16 +8,27 @@ from msbench import InputError
 from msbench.formats import StrPath, hub, load_benchmark
 from msbench.formats.pack import read_rows
 from msbench.formats.pack_audio import audio_cells
-from msbench.formats.pack_layout import LIST, build_record, choose_config, item_tables, read_settings, split_files
+from msbench.formats.pack_layout import (
+    LIST,
+    build_record,
+    choose_config,
+    item_tables,
+    read_settings,
+    readable,
+    split_files,
+)
 from msbench.languages import get_language
 from msbench.scoring.references import check_recordings
 from msbench.splits import SPLITS
 from msbench_builder.corpora import load_corpus
+from msbench_builder.settings import pack_folder
 from msbench_builder.validation.anchors import check_anchors
 from msbench_builder.validation.borrowed import check_borrowed
 from msbench_builder.validation.findings import failing
 from msbench_builder.validation.recipe import check_readers, check_recipe
 from msbench_builder.validation.structure import check_audio, check_card, check_columns, check_filled, check_rows
+
+_GIVEN = ("text", "prompt_text", "speaker_id")
 
 
 def validate(
@@ -55,7 +66,7 @@ def validate(
 
 
 def _locate(pack: StrPath, lang: str | None) -> Path:
-    folder = hub.download(str(pack), [lang] if lang else None)[0] if hub.is_hub_id(pack) else Path(pack).expanduser()
+    folder = hub.download(str(pack), [lang] if lang else None)[0] if hub.is_hub_id(pack) else pack_folder(pack)
     if not item_tables(folder) and not (folder / LIST).is_file():
         raise InputError(f"{pack} is not a pack: it has no <lang>/main-*.parquet and no {LIST}.")
     return folder
@@ -82,7 +93,8 @@ def _check_language(pack: Path, config: str, corpus: StrPath | None, progress: b
         yield from check_filled([rows, *borrowed.values()])
     yield from check_rows(rows, config)
     yield from check_audio(files, rows, progress)
-    yield from check_recipe(rows, config, read_settings(record) if record.is_file() else None)
+    with readable(record):
+        yield from check_recipe(rows, config, read_settings(record) if record.is_file() else None)
     yield from check_anchors(pack, config, rows)
     yield from check_borrowed(tables, borrowed, files, rows)
     if corpus:
@@ -110,12 +122,15 @@ def _changes(old: Sequence[Path], new: Sequence[Path] | None) -> Iterator[str]:
         yield "it is gone."
         return
     before, after = read_rows(old), read_rows(new)
+    if absent := [name for name in ("utt", *_GIVEN) if name not in before or name not in after]:
+        yield f"one of the versions lacks `{absent[0]}`."
+        return
     if before["utt"].tolist() != after["utt"].tolist():
         yield (
             "the ids are in another order." if set(before["utt"]) == set(after["utt"]) else "the ids are not the same."
         )
         return
-    for name in ("text", "prompt_text", "speaker_id"):
+    for name in _GIVEN:
         yield from failing(after, before[name] != after[name], f"`{name}` has changed")
     cells = zip_longest(*((cell for file in files for cell in audio_cells(file)) for files in (old, new)))
     changed = [{name for name, data in was.items() if data != now.get(name)} for was, now in cells]

@@ -5,12 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from msbench.error_rates import character_errors, word_errors
 from msbench.formats.pack_layout import measurement_settings, readable
 from msbench.languages import Language, get_language
-from msbench.normalize import tokens
+from msbench.scoring.columns import COUNTS, count_errors
 from msbench.stats import cer_corpus, macro, wer_corpus
-from msbench_builder.schema import COUNTS
 from msbench_builder.validation.findings import differs, failing
 
 _STATISTICS = {"wer": wer_corpus, "cer": cer_corpus, "sim": macro("sim"), "mos": macro("mos")}
@@ -30,6 +28,8 @@ def check_anchors(pack: Path, config: str, rows: pd.DataFrame) -> Iterator[str]:
             for name, statistic in _STATISTICS.items():
                 if settings.get("column") and name in settings and differs(statistic(table), settings[name]["value"]):
                     yield f"the {name} stated beside {file.name} does not follow from its rows."
+            if column := settings.get("column"):  # which scoring takes in place of measuring
+                yield from failing(table, table[column].isna(), f"`{column}` has gaps in {file.name}")
             if "hyp_norm" in table:
                 yield from _check_counts(table, get_language(config), file.name)
             for own, column in _copies(file.stem, config, rows).items():
@@ -58,10 +58,8 @@ def _check_rates(rows: pd.DataFrame, suffix: str) -> Iterator[str]:
 
 
 def _check_counts(table: pd.DataFrame, language: Language, name: str) -> Iterator[str]:
-    recounted = []
-    for ref, hyp in zip(table["ref_norm"], table["hyp_norm"].fillna(""), strict=True):
-        words = tokens(ref, language)
-        recounted.append((*word_errors(words, tokens(hyp, language)), len(words), character_errors(ref, hyp), len(ref)))
+    pairs = zip(table["ref_norm"].fillna(""), table["hyp_norm"].fillna(""), strict=True)
+    recounted = [count_errors(ref, hyp, language) for ref, hyp in pairs]
     yield from failing(
         table,
         differs(table[list(COUNTS)], recounted).any(axis=1),

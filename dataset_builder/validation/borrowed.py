@@ -34,7 +34,8 @@ def _problems(
 
 
 def _clips(files: Sequence[Path], rows: pd.DataFrame) -> Iterator[set[tuple[str, bool, int]]]:
-    """For each row's clips: the speaker, whether it is a prompt, and a checksum."""
+    """For each row's clips: the speaker, whether it is a prompt, and a checksum. None without a prompt."""
     cells = (cell for file in files for cell in audio_cells(file))
     for speaker, cell in zip(rows["speaker_id"], cells, strict=True):
-        yield {(speaker, name.startswith("prompt"), zlib.crc32(data)) for name, data in cell.items() if data}
+        present = {name: data for name, data in cell.items() if data} if cell["prompt_audio"] else {}
+        yield {(speaker, name.startswith("prompt"), zlib.crc32(data)) for name, data in present.items()}

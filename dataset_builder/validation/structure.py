@@ -18,9 +18,13 @@ from msbench.formats.hub import card_header
 from msbench.formats.pack_audio import audio_cells
 from msbench.formats.pack_layout import CARD, METRICS_CONFIGS, readable
 from msbench.progress import track
+from msbench.threads import map_ahead
 from msbench_builder.rules import LENGTH_BINS, PROMPT_BINS, SECOND_CLIP_BINS
 from msbench_builder.schema import REQUIRED, item_type
 from msbench_builder.validation.findings import failing
+
+Row = dict[Any, Any]
+Clips = dict[str, bytes | None]
 
 # For each audio column: its duration's column, and the column that says whether it is there.
 _STREAMS = {
@@ -111,25 +115,28 @@ def check_rows(rows: pd.DataFrame, config: str) -> Iterator[str]:
 
 
 def check_audio(files: Sequence[Path], rows: pd.DataFrame, progress: bool) -> Iterator[str]:
+    def examine(item: tuple[Row, Clips]) -> tuple[Row, Clips, list[str]]:
+        """Not on the main thread, where soundfile would take a Ctrl-C for a broken clip."""
+        row, clips = item
+        names = clips.keys() | {"sim_ref_audio"}
+        return row, clips, [f"`{name}` {fault}" for name in names if (fault := _fault(name, clips.get(name), row))]
+
     faults = defaultdict(list)
     prompts: dict[str, bytes] = {}
-    cells = track(
-        (cell for file in files for cell in audio_cells(file)), len(rows), "Checking the audio", progress, "item"
-    )
-    for row, clips in zip(rows.to_dict("records"), cells, strict=True):
-        for name in clips.keys() | {"sim_ref_audio"}:
-            if fault := _fault(name, clips.get(name), row):
-                faults[f"`{name}` {fault}"].append(row["utt"])
+    items = zip(rows.to_dict("records"), (cell for file in files for cell in audio_cells(file)), strict=True)
+    for row, clips, found in track(map_ahead(examine, items), len(rows), "Checking the audio", progress, "item"):
         digest = hashlib.sha256(clips["prompt_audio"] or b"").digest()
         if prompts.setdefault(row["speaker_id"], digest) != digest:
-            faults["a speaker has more than one prompt"].append(row["utt"])
+            found.append("a speaker has more than one prompt")
         if clips["prompt_audio"] and clips["prompt_audio"] in (clips["gt_audio"], clips.get("sim_ref_audio")):
-            faults["the prompt also serves as another of the item's clips"].append(row["utt"])
+            found.append("the prompt also serves as another of the item's clips")
+        for fault in found:
+            faults[fault].append(row["utt"])
     for problem, utts in sorted(faults.items()):
         yield from failing(rows, rows["utt"].isin(utts), problem)
 
 
-def _fault(name: str, data: bytes | None, row: dict[Any, Any]) -> str | None:
+def _fault(name: str, data: bytes | None, row: Row) -> str | None:
     duration, flag = _STREAMS[name]
     if bool(data) != (row[flag] if flag else True):
         return f"contradicts `{flag}`" if flag else "is missing"

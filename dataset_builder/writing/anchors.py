@@ -10,10 +10,11 @@ from msbench import Item
 from msbench.audio import Clip
 from msbench.items import Benchmark
 from msbench.scoring.anchors import Anchors, measure_anchors
+from msbench.scoring.columns import COUNTS
 from msbench.scoring.summary import finite_or_none
 from msbench.stats import Ratio, cer_corpus, cluster_bootstrap, macro, wer_corpus
 from msbench_builder.judges import Judge, Judges
-from msbench_builder.schema import COUNTS, QC, QC_PREFIXES
+from msbench_builder.schema import QC, QC_PREFIXES
 from msbench_builder.settings import Settings
 from msbench_builder.writing.rows import Row
 

@@ -27,9 +27,7 @@ class Written:
     clean: Path | None = None
 
 
-def write_audio(
-    plan: Plan, clean_track: bool, folder: Path, recordings: Recordings, dnsmos: Any, device: str
-) -> dict[str, Written]:
+def write_audio(plan: Plan, clean_track: bool, folder: Path, recordings: Recordings, dnsmos: Any) -> dict[str, Written]:
     """By path in the corpus."""
     prompts = {pairing.voice.prompt.take.path for pairing in plan.pairings}
     used = {r.take.path: r for p in plan.pairings for r in (p.voice.prompt, p.voice.second, p.real) if r}
@@ -56,7 +54,7 @@ def write_audio(
     written = {}
     done = recordings.each(write, enumerate(used.values()), len(used), "Preparing and rating the audio")
     for (path, recording), (paths, whole) in zip(used.items(), done, strict=True):
-        with inference(device):
+        with inference(dnsmos.device):
             scores = recordings.remember(dnsmos.id, recording.clip.digest, partial(dnsmos.scores, whole))
         written[path] = Written(dnsmos=scores, **paths)
     return written

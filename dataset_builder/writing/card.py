@@ -1,5 +1,6 @@
 """The dataset card. Its header tells `load_dataset` where each config's files are."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import pyarrow.parquet as pq
 import yaml
 
-from msbench.formats.pack_layout import CARD, METRICS_CONFIGS, item_tables
+from msbench.formats.pack_layout import CARD, METRICS_CONFIGS, item_tables, readable
 from msbench.languages import get_language
 from msbench.report.markup import markdown, plain
 from msbench_builder.overview import Overview
@@ -81,7 +82,7 @@ The recordings are real people's voices, and biometric data. Do not use them to 
 
 def write_card(pack: Path, languages: Sequence[Overview]) -> None:
     card = pack / CARD
-    kept = card.read_text(encoding="utf-8").partition(_KEEP)[2] if card.exists() else ""
+    kept = _users_part(card) if card.exists() else ""
     used = {language.build["recipe"] for language in languages}
     body = _BODY.format(
         names=", ".join(language.config for language in languages),
@@ -96,6 +97,14 @@ def write_card(pack: Path, languages: Sequence[Overview]) -> None:
     )
     header = yaml.safe_dump(_header(pack, languages), sort_keys=False, allow_unicode=True)
     write_text(card, f"---\n{header}---\n\n{body}{_KEEP}{kept or chr(10)}")
+
+
+def _users_part(card: Path) -> str:
+    """Where the line that marks it is gone, any of the text may be the user's, so all stays."""
+    with readable(card):
+        text = card.read_text(encoding="utf-8-sig")
+    _, marked, below = text.partition(_KEEP)
+    return below if marked else "\n\n" + re.sub(r"(?s)\A---\n.*?\n---\n+", "", text)
 
 
 def _verdict(language: Overview) -> str:

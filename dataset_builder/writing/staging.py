@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from msbench import InputError
+from msbench.errors import InputError, first_line
 from msbench.formats.pack_layout import read_settings, report_patterns
 from msbench.splits import SPLITS
 
@@ -38,8 +38,10 @@ class Staging:
         except Timeout:
             raise InputError(f"Another build of {self._config} into {self.pack} is running.") from None
         except OSError as error:
+            cause = os.strerror(error.errno) if error.errno else first_line(error)
             raise InputError(
-                f"Cannot write the pack {self.pack}: {error.strerror or error}. It is unchanged."
+                f"Cannot write the pack {self.pack}: {cause}. It is put together in {self.pack.parent}, which must be "
+                "writable and have room for it twice. Nothing was changed."
             ) from error
         finally:
             self._tidy()
@@ -80,6 +82,9 @@ class Staging:
         records = [read_settings(file) for file in pack.glob("reports/build_*.json")]
         if pack.is_file() or (not records and any(not file.name.startswith(".") for file in pack.glob("*"))):
             raise InputError(f"{pack} is neither empty nor a pack that msbench built. Choose another --out.")
+        # Its copy could not be filled, nor the old one removed.
+        if locked := next((folder for folder, _, _ in os.walk(pack) if not os.access(folder, os.W_OK)), None):
+            raise InputError(f"{locked} is read-only. Make it writable, or choose another --out.")
 
     def _tidy(self) -> None:
         with suppress(OSError):
