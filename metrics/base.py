@@ -25,7 +25,7 @@ _PADDED = {"predictions": "lengths", "prompts": "prompt_lengths"}
 _FAMILY_KEYWORDS = {
     *_ASIDES,
     *("predictions", "references", "prompts", "second_clips", "speakers", "values", "clusters", "totals", "baseline"),
-    *("lang", "protocol", "asr", "encoder", "mos", "fast", "device", "sampling_rate", "name", "cluster"),
+    *("lang", "protocol", "asr", "encoder", "mos", "small", "fast", "device", "sampling_rate", "name", "cluster"),
     *("n_boot", "seed", "alpha", "lower_is_better"),
 }
 

@@ -21,6 +21,7 @@ UNLABELLED = "Each row without a speaker label counts as a speaker. Pass `speake
 SHARED_DEFAULTS = {
     "lang": "en-US",
     "protocol": "default",
+    "small": False,
     "device": None,
     "sampling_rate": None,
     "name": None,
@@ -72,6 +73,7 @@ class ScoringMetric(RowMetric[Example[Detail]], ABC):
             "protocol": get_protocol(options["protocol"]),
             self.model_option: options[self.model_option],
             "fast": options.get("fast", False),
+            "small": options["small"],
         }
 
     def _check_change(self, options: Options) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from msbench import InputError, normalize
-from msbench.audio.clips import SUFFIXES, as_clip
+from msbench.audio.clips import as_clip, names_audio
 from msbench.items import checked_text
 from msbench.languages import get_language
 from msbench.protocols import Signature, get_protocol
@@ -44,14 +44,13 @@ class CorpusWer(ScoringMetric[str]):
 
     def _signature_without_model(self, options: Options) -> Signature:
         rules = get_protocol(options["protocol"]).text_rules
-        return replace(super()._signature_without_model(options), text=normalize.version(rules))
+        return replace(super()._signature_without_model(options), text=normalize.version(rules, options["lang"]))
 
 
 def _is_audio(prediction: Any) -> bool:
     """A string is a transcript, unless it reads as the path of a clip."""
     if isinstance(prediction, str):
-        is_named_so = prediction[-5:].lower().endswith(SUFFIXES)
-        return is_named_so and (" " not in prediction or os.sep in prediction or os.path.isfile(prediction))
+        return names_audio(prediction) and (" " not in prediction or os.sep in prediction or os.path.isfile(prediction))
     if isinstance(prediction, int | float):
         raise InputError(f"A prediction is a transcript, audio, or None for a failed output; got {prediction}.")
     return prediction is not None
