@@ -118,3 +118,10 @@ def test_a_folder_for_each_language(cli_here, tmp_path):
         assert re.search(rf"{lang} +6 +{summary['sim']:.3f}.*\n.*6 speakers.*\n +{failed} failed", done.stdout)
     assert "en-US: 1 of 6 outputs failed (1 missing)" in done.stdout
     assert list(json.loads(cli_here("score", tmp_path / "mine", *options, "--json").stdout)) == ["en-US", "es-MX"]
+
+
+def test_no_library_sets_up_its_telemetry(python, tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    program = "import msbench, numpy; msbench.audio.prepare(numpy.ones(16000), 16000)"
+    done = python("-c", program, HOME=str(tmp_path), TMPDIR=str(tmp_path), XDG_CACHE_HOME=str(tmp_path))
+    assert (done.returncode, list(tmp_path.iterdir())) == (0, [])

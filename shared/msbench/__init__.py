@@ -1,5 +1,6 @@
 """Measure voice-cloning TTS: intelligibility, similarity and naturalness, beside what people score."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from msbench.scoring.folder import score, score_languages
     from msbench.scoring.run import Run
     from msbench.scoring.scorer import Scorer
+
+# ONNX Runtime, which finds the speech in every clip, would report its use to Microsoft. It reads this as it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.3.0"
 __all__ = [
