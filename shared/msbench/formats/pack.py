@@ -19,6 +19,7 @@ from msbench.formats.pack_layout import (
     item_tables,
     measurement_settings,
     open_table,
+    readable,
     split_files,
 )
 from msbench.formats.records import Record

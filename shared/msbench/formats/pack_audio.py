@@ -33,9 +33,9 @@ def audio_cells(table: Path) -> Iterator[dict[str, bytes | None]]:
 
 def _content(cell: dict[str, Any] | None, table: Path) -> bytes | None:
     """A clip that was left out of the table must not pass for one that the item lacks."""
-    if cell and cell["bytes"] is None and cell.get("path"):
+    if cell and not isinstance(cell["bytes"], bytes) and (cell["bytes"] or cell.get("path")):
         raise InputError(
-            f"{table} names the clip {cell['path']} but does not hold it. Save it with its audio embedded."
+            f"{table} names the clip {cell.get('path')} but does not hold it. Save it with its audio embedded."
         )
     return cell["bytes"] if cell else None
 
