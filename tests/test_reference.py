@@ -44,7 +44,7 @@ def commands():
 
     def walk(name, command):
         if not getattr(command, "commands", None):
-            yield name, {flag for parameter in command.params for flag in parameter.opts if flag.startswith("--")}
+            yield name, {flag for own in command.params for flag in own.opts + own.secondary_opts if flag[:2] == "--"}
         for word, below in getattr(command, "commands", {}).items():
             yield from walk(f"{name} {word}", below)
 
