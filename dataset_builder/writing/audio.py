@@ -55,7 +55,7 @@ def write_audio(plan: Plan, clean_track: bool, folder: Path, recordings: Recordi
     done = recordings.each(write, enumerate(used.values()), len(used), "Preparing and rating the audio")
     for (path, recording), (paths, whole) in zip(used.items(), done, strict=True):
         with inference(dnsmos.device):
-            scores = recordings.remember(dnsmos.id, recording.clip.digest, partial(dnsmos.scores, whole))
+            scores = recordings.remember(dnsmos.id, recording.clip.digest, partial(dnsmos.model.scores, whole))
         written[path] = Written(dnsmos=scores, **paths)
     return written
 
