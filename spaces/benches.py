@@ -14,7 +14,9 @@ from msbench.errors import some_of
 from msbench.formats import fetch, hub, load_benchmark
 from msbench.formats.pack_layout import item_tables
 from msbench.items import Benchmark
+from msbench.models import Kind
 from msbench.scoring.anchors import measure_anchors
+from msbench.scoring.scorer import DEFAULT, SMALL
 
 T = TypeVar("T")
 Shown = TypeVar("Shown")
@@ -45,6 +47,13 @@ class Settings:
     @property
     def source(self) -> str | Path | None:
         return SAMPLE / "items.jsonl" if self.is_sample else self.benchmark
+
+
+def model_options(named: Mapping[Kind, str | None], small: bool) -> dict[str, Any]:
+    """A model that is not named is small, but `default` always means that of `msbench score`."""
+    if small and DEFAULT in named.values():
+        return {kind: spec or SMALL[kind] for kind, spec in named.items()}
+    return {"small": small and not all(named.values()), **{str(kind): spec or DEFAULT for kind, spec in named.items()}}
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,19 @@
 """`msbench space`. Gradio is imported only when it runs."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-
-from msbench import MsbenchError
 
 app = typer.Typer(add_completion=False, subcommand_metavar="")
 
 
 def _option(panel: str, name: str, metavar: str | None, help: str) -> Any:
     """A Space on the Hub has no command line, so each option is a variable too."""
-    variable = f"MSBENCH_SPACE_{name.upper().replace('-', '_')}"
+    variable = f"MSBENCH_SPACE_{name.partition('/')[0].upper().replace('-', '_')}"
     return typer.Option(
         f"--{name}",
-        metavar=metavar,
+        metavar=metavar or "",
         help=help,
         envvar=variable,
         rich_help_panel=panel,
@@ -40,9 +37,12 @@ def space(
         Path | None, _option("Benchmark", "audio-root", "DIR", "Where a list's paths count from.")
     ] = None,
     limit: Annotated[int | None, _option("Benchmark", "limit", "N", "Offer only a fixed subset of the items.")] = None,
-    asr: Annotated[str | None, _option("Models", "asr", "MODEL", "Default: whisper:openai/whisper-base.")] = None,
-    encoder: Annotated[str | None, _option("Models", "encoder", "MODEL", "Default: ge2e.")] = None,
-    mos: Annotated[str | None, _option("Models", "mos", "MODEL", "Default: dnsmos.")] = None,
+    asr: Annotated[str | None, _option("Models", "asr", "MODEL", "The recogniser, or none.")] = None,
+    encoder: Annotated[str | None, _option("Models", "encoder", "MODEL", "The speaker encoder, or none.")] = None,
+    mos: Annotated[str | None, _option("Models", "mos", "MODEL", "The MOS predictor, or none.")] = None,
+    small: Annotated[
+        bool, _option("Models", "small/--no-small", None, "Default to whisper-base, GE2E and DNSMOS. On by default.")
+    ] = True,
     protocol: Annotated[str | None, _option("Models", "protocol", "NAME", "As for msbench score.")] = None,
     fast: Annotated[bool, _option("Models", "fast", None, "As for msbench score.")] = False,
     device: Annotated[str | None, _option("Models", "device", "DEVICE", "Default: the best.")] = None,
@@ -59,15 +59,14 @@ def space(
 
     Each option can be a variable: MSBENCH_SPACE_ASR for --asr. The model "default" is that of msbench score.
     """
-    if not find_spec("gradio"):
-        raise MsbenchError('The Space needs Gradio. In the clone, run: pip install -e ".[space]"')
-    from msbench.demo import MODELS
-    from msbench_space.benches import Benches, Settings
+    from msbench.extras import require
+
+    require("The Space", "space", "gradio")
+    from msbench_space.benches import Benches, Settings, model_options
     from msbench_space.hosting import serve
     from msbench_space.page import build_page
 
-    given = {"asr": asr, "encoder": encoder, "mos": mos}
-    options = {kind: given[kind] or small for kind, small in MODELS.items()}
+    options = model_options({"asr": asr, "encoder": encoder, "mos": mos}, small)
     options |= {"protocol": protocol, "fast": fast, "device": device}
     settings = Settings(benchmark, lang or [], track, audio_root, limit, not no_cache, options)
     serve(lambda storage: build_page(Benches(settings), storage), host, port, max_upload_mb)

@@ -3,18 +3,18 @@
 - file uploads by content, so that two visitors share one file, and limit each file but not the request;
 - download any URL that is given in place of an upload, and relay any URL that is asked for as a file;
 - run FFmpeg on whatever is posted to its screen recorder, and save a session's inputs as a link.
+
+Only the routes named here reach it, so one that a later Gradio adds or renames is closed.
 """
 
 import json
 import re
-import shutil
 from collections.abc import Iterator
 from typing import Any
 
-from gradio.route_utils import upload_fn
-from gradio.routes import file_upload_statuses
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
-from starlette.formparsers import MultiPartException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -23,9 +23,12 @@ from msbench import InputError
 from msbench_space.storage import MEGABYTE, REPORT, Storage, megabytes
 
 _MAX_CALL_BYTES = 5 * MEGABYTE
+_PAGES = re.compile(
+    r"/?|/(config/?|theme\.css|favicon\.ico|manifest\.json|robots\.txt|(assets|static|svelte)/.+)"
+    r"|/gradio_api/((info|app_id)/?|openapi\.json|startup-events|queue/data|(heartbeat|call)/.+)"
+)
 _CALLS = re.compile(r"/gradio_api/(queue/join|cancel|reset/?|call/.+)")
-_CLOSED = re.compile(r"/gradio_api/(proxy=|deep_link|run-history).*", re.DOTALL)
-_FILE = re.compile(r"/gradio_api/file[=/](.*)", re.DOTALL)
+_FILE = re.compile(r"/gradio_api/file=(.*)", re.DOTALL)
 _REPORT = re.compile(r"/report/([0-9a-f]{32})")
 
 
@@ -34,8 +37,10 @@ class Gate:
         self._app, self._storage = app, storage
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
+        if scope["type"] == "websocket":
+            return await send({"type": "websocket.close"})
         try:
             answer, receive = await self._route(scope, receive)
         except HTTPException as refusal:
@@ -49,8 +54,7 @@ class Gate:
         if scope["method"] in ("GET", "HEAD"):
             if report := _REPORT.fullmatch(path):
                 return self._report(report[1]), receive
-            file = _FILE.fullmatch(path)
-            if not _CLOSED.fullmatch(path) and (not file or self._storage.holds(file[1])):
+            if _PAGES.fullmatch(path) or ((file := _FILE.fullmatch(path)) and self._storage.holds(file[1])):
                 return self._app, receive
         elif path == "/gradio_api/upload":
             return await self._upload(_limited(scope, receive, self._storage.max_upload)), receive
@@ -61,18 +65,14 @@ class Gate:
         raise HTTPException(403, "That is not served here.")
 
     async def _upload(self, request: Request) -> Response:
-        folder, limit = self._storage.new_folder(), self._storage.max_upload
-        watched = request.query_params.get("upload_id")
+        size = int(request.headers.get("content-length", self._storage.max_upload))
         try:
-            self._storage.check_room(int(request.headers.get("content-length", limit)))
-            progress = file_upload_statuses if watched else None
-            files, _, _ = await upload_fn(request, str(folder), limit, watched, upload_progress=progress)
-        except BaseException as error:
-            shutil.rmtree(folder)
-            if isinstance(error, InputError | MultiPartException):
-                raise HTTPException(400, str(error)) from error
-            raise
-        return JSONResponse(files)
+            self._storage.check_room(2 * size)  # it is spooled first
+            async with request.form() as form:
+                files = [(own.filename, own.file) for own in form.getlist("files") if isinstance(own, UploadFile)]
+                return JSONResponse([str(path) for path in await run_in_threadpool(self._storage.keep, files)])
+        except InputError as error:
+            raise HTTPException(400, str(error)) from error
 
     def _report(self, token: str) -> Response:
         """No upload can stand in for it: those lie a level deeper."""

@@ -20,10 +20,9 @@ from msbench.protocols import Signature
 from msbench.report import Sounds, html_page
 from msbench.scoring.anchors import measure_anchors
 from msbench.scoring.diagnosis import diagnose
-from msbench.scoring.heard import Task
 from msbench.scoring.passages import passage_columns
 from msbench.scoring.references import References
-from msbench.scoring.scorer import output_tasks
+from msbench.scoring.scorer import output_tasks, reference_tasks
 from msbench_space.benches import Bench, Benches, Job
 from msbench_space.storage import REPORT, Storage
 from msbench_space.unpacking import checked_clip, gather_outputs, gather_runs
@@ -61,7 +60,7 @@ class Jobs:
         def measure(evaluator: Evaluator) -> pd.DataFrame:
             scorer, passage = copy(evaluator.scorer), bench.benchmark.has_passages
             scorer.references = References(scorer.listener, on_disk=False)  # nothing of a visitor's is kept
-            scorer.references.measure(Task(own, embed=True) for own in (item.prompt_audio, item.own_recording) if own)
+            scorer.references.measure(reference_tasks([item]))
             heard = list(scorer.listener.hear(output_tasks([output], [item], passage)))
             rows = scorer.rows([item], heard)
             return rows.assign(**passage_columns(scorer, [item], heard, rows)) if passage else rows

@@ -7,7 +7,8 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from typing import BinaryIO
 
 from msbench import InputError
 
@@ -39,6 +40,21 @@ class Storage:
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+    def keep(self, uploads: Iterable[tuple[str | None, BinaryIO]]) -> list[Path]:
+        """The files of one request, under their own names, each in a folder of its own within a new one."""
+        folder, files = self.new_folder(), []
+        for number, (name, content) in enumerate(uploads):
+            file = folder / str(number) / PureWindowsPath(name or "").name  # which knows both kinds of slash
+            try:
+                file.parent.mkdir()
+                with file.open("xb") as stored:
+                    shutil.copyfileobj(content, stored)
+            except (OSError, ValueError):
+                shutil.rmtree(folder)
+                raise InputError(f"A file named {name!r:.80} cannot be stored. Rename it.") from None
+            files.append(file)
+        return files
 
     def check_room(self, size: int) -> None:
         if shutil.disk_usage(self.root).free < size + _SPARE_BYTES:

@@ -3,7 +3,6 @@
 import io
 import shutil
 import zipfile
-import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -14,9 +13,10 @@ import soundfile
 
 from msbench import InputError, Run
 from msbench.audio import Clip, ClipError
-from msbench.audio.clips import SUFFIXES
+from msbench.audio.clips import MAX_SECONDS, SUFFIXES
 from msbench.errors import some_of
 from msbench.formats.outputs import Outputs, find_outputs
+from msbench.formats.zips import ZIP_ERRORS, is_folder, member_path
 from msbench.items import Benchmark
 from msbench_space.storage import MEGABYTE, Storage, megabytes
 
@@ -29,7 +29,6 @@ _MAX_DEPTH = 20
 _MAX_INDEX_BYTES = 500 * MAX_FILES
 _MAX_RUN_BYTES = 50 * MEGABYTE
 _SUMMARY, _ROWS = "summary.json", "rows.parquet"
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError, OSError)
 
 
 def checked_clip(file: Path, what: str) -> Clip:
@@ -109,7 +108,7 @@ def _unzip(zips: Sequence[Path], endings: tuple[str, ...], folder: Path, storage
         with _opened(file) as archive:
             for member in archive.infolist():
                 name = _checked_name(member, file)
-                if name.name.lower().endswith(endings) and not (member.is_dir() or name.name.startswith("._")):
+                if name.name.lower().endswith(endings) and not (is_folder(member) or name.name.startswith("._")):
                     (own / name).parent.mkdir(parents=True, exist_ok=True)
                     # zipfile stops at the size that was declared. A link becomes a plain file that holds its target.
                     with archive.open(member) as packed, (own / name).open("xb") as unpacked:
@@ -131,20 +130,18 @@ def _opened(file: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with _ZipStream(file) as stream, zipfile.ZipFile(stream) as archive:
             yield archive
-    except _ZIP_ERRORS:
+    except InputError:
+        raise
+    except ZIP_ERRORS:
         raise InputError(
             f"{file.name} cannot be unpacked: it is damaged, has a password, or holds one name twice. Zip it again."
         ) from None
 
 
 def _checked_name(member: zipfile.ZipInfo, file: Path) -> PurePosixPath:
-    name = member.filename
-    if not member.flag_bits & 0x800:  # macOS writes UTF-8 without saying so
-        with suppress(UnicodeError):
-            name = name.encode("cp437").decode()
-    path = PureWindowsPath(name)  # which knows both kinds of slash
+    path = member_path(member)
     if path.anchor or ".." in path.parts:
-        raise InputError(f"{file.name} holds {name!r}, which points outside the zip. Zip the folder itself.")
+        raise InputError(f"{file.name} holds {path.as_posix()!r}, which points outside the zip. Zip the folder itself.")
     if len(path.parts) > _MAX_DEPTH:
         raise InputError(f"{file.name} has folders more than {_MAX_DEPTH} deep. Zip the innermost.")
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others unpack without a bound
@@ -172,11 +169,12 @@ def _place(file: Path, target: Path) -> None:
 
 
 def _check_length(file: Path) -> None:
-    """A few kilobytes of FLAC can hold gigabytes of samples. What has no header is left to the scorer."""
-    with suppress(soundfile.SoundFileError), file.open("rb") as stream:
+    """A few kilobytes of FLAC can hold gigabytes of samples. What the scorer fails without decoding is left to it."""
+    with suppress(soundfile.SoundFileError, ClipError), file.open("rb") as stream:
         header = soundfile.info(stream)
-        too_long = header.duration > MAX_CLIP_MINUTES * 60 or header.frames * header.channels > _MAX_CLIP_SAMPLES
-        if too_long and header.frames < 2**63 - 1:  # libsndfile's "length unknown"
+        frames = header.frames or len(Clip(file).array)  # a streaming writer leaves the length out
+        seconds = frames / header.samplerate
+        if seconds <= MAX_SECONDS and (seconds > MAX_CLIP_MINUTES * 60 or frames * header.channels > _MAX_CLIP_SAMPLES):
             raise InputError(f"{file.name} is too long. The limit is {MAX_CLIP_MINUTES} minutes, at 48 kHz in stereo.")
 
 

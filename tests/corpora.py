@@ -90,7 +90,8 @@ def nepali_pack(folder):
 
 def build_unrated(*arguments, **options):
     """`build` with a constant for DNSMOS, which takes most of a small build's time and decides nothing in it."""
-    rater = SimpleNamespace(id="constant", device="cpu", scores=lambda _: dict.fromkeys(["ovrl", "sig", "bak"], 3.0))
+    constant = SimpleNamespace(scores=lambda _: dict.fromkeys(["ovrl", "sig", "bak"], 3.0))
+    rater = SimpleNamespace(id="constant", device="cpu", model=constant)
     with patch.object(Jury, "_rater", lambda _: rater):
         return build(*arguments, **options)
 

@@ -4,7 +4,7 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +13,20 @@ from gradio_client import Client
 
 @dataclass
 class Server:
-    url: str
     process: subprocess.Popen
     home: Path
+    url: str = ""
+
+    def wait(self):
+        ready = next((line for line in self.process.stdout if line.startswith("Serving on")), None)
+        assert ready, self.log[-5000:]
+        self.url = ready.split()[2]
+        return self
+
+    def next_app(self):
+        """Of a program that serves several in turn."""
+        self.process.terminate()
+        self.wait()
 
     def client(self):
         return Client(self.url, verbose=False, analytics_enabled=False, download_files=self.home / "downloads")
@@ -49,8 +60,9 @@ def serving(home, *arguments, cwd=None, **environment):
         ) as own,
     ):
         try:
-            ready = next((line for line in own.stdout if line.startswith("Serving on")), None)
-            assert ready, (home / "log").read_text()
-            yield Server(ready.split()[2], own, home)
+            yield Server(own, home).wait()
         finally:
             own.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                own.wait(60)
+            own.kill()

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shutil
+import socket
 import threading
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -12,16 +13,17 @@ import pyarrow.parquet as pq
 import pytest
 import torch
 from gradio_client import handle_file
-from huggingface_hub import SpaceCard, hf_hub_download
+from huggingface_hub import SpaceCard, close_session, constants, hf_hub_download
 from packaging.requirements import Requirement
 
 import corpora
 import random_checkpoints
-from corpora import contents, nepali_pack, rows_of
+from corpora import build_unrated, contents, nepali_pack, rows_of
 from hub_stand_in import TOKEN, Hub, Repo
 from material import ROOT, person
 from msbench import Scorer
-from msbench_builder import build, validate
+from msbench.models.encoders import wavlm_ft
+from msbench_builder import validate
 from space_server import serving
 
 PUBLISHED = ("dataset", "nineninesix/multilingual-speech-benchmark")
@@ -37,28 +39,46 @@ def hub():
 
 
 @pytest.fixture
-def online(hub, python, tmp_path):
-    """The client reads its settings once, so each call is a process."""
+def online(hub, cli_here, tmp_path, monkeypatch):
+    """A command in this process. The client has read its variables already, so its constants are set."""
     settings = {
-        "HF_ENDPOINT": hub.url,
-        "HF_HOME": str(tmp_path / "hf"),
+        "ENDPOINT": hub.url,
+        "HUGGINGFACE_CO_URL_TEMPLATE": hub.url + "/{repo_id}/resolve/{revision}/{filename}",
         "HF_HUB_CACHE": str(tmp_path / "hf" / "hub"),
-        "HF_HUB_DISABLE_XET": "1",
-        "HF_TOKEN": TOKEN,
-        "HF_HUB_OFFLINE": "0",
-        "MSBENCH_CACHE": str(tmp_path / "cache"),
+        "HF_HUB_DISABLE_XET": True,
+        "HF_HUB_OFFLINE": False,
+        "HF_TOKEN_PATH": str(tmp_path / "hf" / "token"),
     }
+    look_up = socket.getaddrinfo
 
-    def run(*arguments, **changes):
-        program = arguments if arguments[0] == "-c" else ("-m", "msbench", *arguments)
-        return python(*program, cwd=tmp_path, **settings | changes)
+    def only_the_stand_in(host, port, *rest, **named):
+        assert (host, port) == hub.server_address
+        return look_up(host, port, *rest, **named)
+
+    def run(*arguments, token=TOKEN, **changes):
+        with monkeypatch.context() as patch:
+            patch.setattr(socket, "getaddrinfo", only_the_stand_in)
+            for name, value in (settings | changes).items():
+                patch.setattr(constants, name, value)
+            close_session()  # which may have been opened offline
+            done = cli_here(*arguments, cwd=tmp_path, HF_TOKEN=token)
+            close_session()
+        return done
 
     return run
 
 
 @pytest.fixture
+def program(hub, python, tmp_path):
+    """Python code in a process of its own, whose libraries are all pointed at the stand-in."""
+    settings = {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "hf"), "HF_HUB_CACHE": str(tmp_path / "hf" / "hub")}
+    settings |= {"HF_HUB_DISABLE_XET": "1", "HF_TOKEN": TOKEN, "HF_HUB_OFFLINE": "0"}
+    return lambda *arguments: python("-c", *arguments, cwd=tmp_path, **settings)
+
+
+@pytest.fixture
 def two_languages(pack, corpus):
-    build(corpus, "en", pack, examples=2, **corpora.NO_MODELS)
+    build_unrated(corpus, "en", pack, examples=2, **corpora.NO_MODELS)
     return pack
 
 
@@ -69,11 +89,11 @@ def test_the_published_pack_is_the_default_and_one_language_is_downloaded(hub, o
     assert all("en-US" in name for name in hub.downloaded if name != "README.md")
 
     models = ["--asr", "none", "--encoder", "ge2e", "--mos", "none"]
-    done = online("score", "out/gt-wavs", "--lang", "en-US", *models, "--json", HF_HUB_OFFLINE="1")
+    done = online("score", "out/gt-wavs", "--lang", "en-US", *models, "--json", HF_HUB_OFFLINE=True)
     summary = json.loads(done.stdout)
     assert (summary["n"], summary["n_failed"]) == (16, 0)
     assert summary["sim_norm"] < 0.5  # the real recordings are strangers'
-    done = online("export", "--lang", "en", "--out", "other", HF_HUB_OFFLINE="1")
+    done = online("export", "--lang", "en", "--out", "other", HF_HUB_OFFLINE=True)
     assert (done.returncode, "Traceback" in done.stderr) == (2, False)
 
 
@@ -81,7 +101,7 @@ def test_the_nepali_pack_is_fetched_without_other_systems_clips(hub, online, tmp
     hub.repos[NEPALI] = Repo(contents(nepali_pack(tmp_path / "source")) | {"outputs/raw/system/000.wav": b"x"})
     folder = Path(online("fetch", "--lang", "ne").stdout.strip())
     assert contents(folder) == contents(tmp_path / "source")
-    assert online("export", "--lang", "ne-NP", "--out", "out", HF_HUB_OFFLINE="1").returncode == 0
+    assert online("export", "--lang", "ne-NP", "--out", "out", HF_HUB_OFFLINE=True).returncode == 0
     assert len(list(tmp_path.glob("out/prompt-wavs/*.wav"))) == 3
 
 
@@ -94,18 +114,18 @@ def test_fetch_into_a_folder(hub, online, two_languages, tmp_path):
     assert contents(two_languages).items() <= contents(tmp_path / "copy").items()
     assert "neither empty nor" in online("fetch", "--benchmark", "me/pack", "--out", "pack").stderr
     assert "no items in de" in online("fetch", "--benchmark", "me/pack", "--lang", "de").stderr
-    done = online("fetch", "--benchmark", "me/pack", HF_TOKEN="", HF_HUB_CACHE=str(tmp_path / "empty"))
+    done = online("fetch", "--benchmark", "me/pack", token="", HF_HUB_CACHE=str(tmp_path / "empty"))
     assert (done.returncode, "hf auth login" in done.stderr) == (2, True)
 
 
-def test_publishing_a_pack(hub, online, pack, corpus):
+def test_publishing_a_pack(hub, online, program, pack, corpus):
     own = contents(pack)
     (pack / "secrets.env").write_text("KEY=1")
     publish = ["publish", "pack", pack, "--repo", "me/pack"]
     done = online(*publish, "--dry-run")
     assert f"Would send {len(own)} files" in done.stdout, done.stderr
     assert hub.requests == []
-    assert "hf auth login" in online(*publish, HF_TOKEN="wrong").stderr
+    assert "hf auth login" in online(*publish, token="wrong").stderr
 
     assert online(*publish).returncode == 0
     repo = hub.repos["dataset", "me/pack"]
@@ -115,15 +135,22 @@ def test_publishing_a_pack(hub, online, pack, corpus):
         "from msbench_builder.msbench_pack import MsbenchPack; builder = MsbenchPack('metrics-wer', 'me/pack');"
         "builder.download_and_prepare(); print(len(builder.as_dataset('train')))"
     )
-    assert online("-c", load).stdout == "16\n"
+    assert program(load).stdout == "16\n"
 
-    build(corpus, "en-US", pack, examples=2, **corpora.NO_MODELS)
+    build_unrated(corpus, "en-US", pack, examples=2, **corpora.NO_MODELS)
     assert online(*publish, "--public").returncode == 0
     assert not repo.private
     assert not [name for name in repo.files if "wer_" in name]
     assert "is public, so nothing was sent" in online(*publish).stderr
     repo.files["nl-NL/main-00000-of-00001.parquet"] = b"theirs"
     assert "holds nl-NL" in online(*publish, "--public").stderr
+
+
+def test_publishing_without_a_connection_says_so(hub, online, pack):
+    hub.shutdown()
+    hub.server_close()
+    done = online("publish", "pack", pack, "--repo", "me/pack")
+    assert (done.returncode, "Check the connection" in done.stderr) == (2, True)
 
 
 def test_a_pack_that_does_not_validate_is_not_published(hub, online, pack):
@@ -133,7 +160,7 @@ def test_a_pack_that_does_not_validate_is_not_published(hub, online, pack):
     assert "does not validate" in done.stderr
 
 
-def test_published_metrics_load_from_the_hub_and_their_widgets_work(hub, online, tmp_path):
+def test_published_metrics_load_from_the_hub_and_their_widgets_work(hub, online, program, tmp_path):
     assert online("publish", "metrics", "--owner", "me", "--dry-run").stdout.count("to the private space me/") >= 3
     assert hub.requests == []
     assert online("publish", "metrics", "--owner", "me").returncode == 0
@@ -142,7 +169,7 @@ def test_published_metrics_load_from_the_hub_and_their_widgets_work(hub, online,
         "import evaluate; wer = evaluate.load('me/corpus_wer');"
         "print(wer.compute(predictions=['a b'], references=['a c'])['wer_corpus'])"
     )
-    done = online("-c", load)
+    done = program(load)
     assert done.stdout == "0.5\n", done.stderr
 
     clip = handle_file(person())
@@ -156,9 +183,12 @@ def test_published_metrics_load_from_the_hub_and_their_widgets_work(hub, online,
         "cluster_bootstrap": ([{"headers": ["s", "v"], "data": [["a", 1], ["b", 2]]}], "estimate", 1.5),
         "anchored_sim": ([clip, clip, None], "sim", 1),
     }
-    for name, (arguments, key, expected) in calls.items():
-        with started(hub, f"me/{name}", tmp_path / name) as client:
-            assert client.predict(*arguments, api_name="/score")[key] == pytest.approx(expected, abs=1e-5)
+    with started(hub, [f"me/{name}" for name in calls], tmp_path / "widgets") as server:
+        for number, (arguments, key, expected) in enumerate(calls.values()):
+            if number:
+                server.next_app()
+            with closing(server.client()) as client:
+                assert client.predict(*arguments, api_name="/score")[key] == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_published_space_runs_from_its_own_files_on_a_pack(hub, online, two_languages, tmp_path):
@@ -178,7 +208,8 @@ def test_the_published_space_runs_from_its_own_files_on_a_pack(hub, online, two_
     assert {"torch", "Resemblyzer", "speechmos"} <= required.keys()
 
     chosen = {"BENCHMARK": str(two_languages), "ASR": "none", "MOS": "none", "LIMIT": "2"}
-    with started(hub, "me/tts", tmp_path / "tts", **{f"MSBENCH_SPACE_{k}": v for k, v in chosen.items()}) as client:
+    variables = {f"MSBENCH_SPACE_{name}": value for name, value in chosen.items()}
+    with started(hub, ["me/tts"], tmp_path / "tts", **variables) as server, closing(server.client()) as client:
         about = client.predict(api_name="/about")
         assert (about["langs"], about["asr"], about["mos"]) == (["en-US", "en"], None, None)
         utt = client.predict(lang="en", api_name="/items")[0]["utt"]
@@ -188,39 +219,43 @@ def test_the_published_space_runs_from_its_own_files_on_a_pack(hub, online, two_
 
 
 @contextmanager
-def started(hub, repo, home, **variables):
-    """A client of a Space's files, run as the Hub runs them. It fails if they take anything from our installed copy."""
-    for path, data in hub.repos["space", repo].files.items():
+def started(hub, repos, home, **variables):
+    """Spaces' apps, one after another in a process. It fails if they take anything from our installed copy."""
+    copies = [{path: data for path, data in hub.repos["space", repo].files.items() if "/" in path} for repo in repos]
+    assert all(own == copies[0] for own in copies)
+    apps = {f"app{number}.py": hub.repos["space", repo].files["app.py"] for number, repo in enumerate(repos)}
+    for path, data in (copies[0] | apps).items():
         (home / "app" / path).parent.mkdir(parents=True, exist_ok=True)
         (home / "app" / path).write_bytes(data)
-    with serving(home, "-v", "app.py", cwd=home / "app", **variables) as server, closing(server.client()) as client:
-        yield client
+    program = f"import runpy\nfor app in {list(apps)}: runpy.run_path(app, run_name='__main__')"
+    with serving(home, "-v", "-c", program, cwd=home / "app", **variables) as server:
+        yield server
     assert str(home / "app" / "msbench_space") in server.log
     assert not re.search(f"{re.escape(str(ROOT))}/(shared|spaces|metrics|dataset_builder)/", server.log)
 
 
-def test_msbench_fetch_joins_a_languages_shards(hub, online, pack, tmp_path):
+def test_msbench_fetch_joins_a_languages_shards(hub, program, pack, tmp_path):
     table = pq.read_table(corpora.table_of(pack))
     corpora.table_of(pack).unlink()
     for number in range(2):
         pq.write_table(table.slice(8 * number, 8), pack / "en-US" / f"main-0000{number}-of-00002.parquet")
     hub.repos[PUBLISHED] = Repo(contents(pack))
-    fetch = ["-c", "from msbench.cli.v2 import fetch; fetch()", "--langs", "en-US"]
-    assert "16 rows" in online(*fetch).stdout
+    fetch = ["from msbench.cli.v2 import fetch; fetch()", "--langs", "en-US"]
+    assert "16 rows" in program(*fetch).stdout
     assert (
         pq.read_table(tmp_path / "tts-bench-v1" / "data" / "en-US" / "main.parquet").to_pylist()[15]["utt"]
         == "en-US_0016"
     )
     assert validate(tmp_path / "tts-bench-v1", against=pack) == []
-    assert "--force" in online(*fetch).stdout
+    assert "--force" in program(*fetch).stdout
 
 
-def test_the_readmes_first_command_with_no_model_flags(hub, online, pack, tmp_path):
+def test_scoring_with_only_a_language_given(hub, online, pack, tmp_path, monkeypatch):
     """whisper-tiny and random weights stand in for the default models, in the caches where those would be."""
     for file in pack.glob("reports/**/*.json"):  # the published pack names no recogniser of its own
         file.unlink()
     hub.repos[PUBLISHED] = Repo(contents(pack))
-    assert online("export", "--lang", "en-US", "--out", "to-say", "--limit", 3).returncode == 0
+    assert online("export", "--lang", "en-US", "--out", "to-say", "--limit", 4).returncode == 0
 
     def cached(repo):
         folder = tmp_path / "hf" / "hub" / f"models--{repo.replace('/', '--')}"
@@ -238,11 +273,12 @@ def test_the_readmes_first_command_with_no_model_flags(hub, online, pack, tmp_pa
         file.parent.mkdir(parents=True)
         torch.save(state, file)
     digest = hashlib.sha256(weights.read_bytes()).hexdigest()  # no stand-in can have the real file's
-    program = f"from msbench.models.encoders import wavlm_ft; wavlm_ft._SHA256 = {digest!r}; import msbench.__main__"
+    monkeypatch.setattr(wavlm_ft, "_SHA256", digest)
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path / "torch"))
+    monkeypatch.setenv("MSBENCH_CACHE", str(tmp_path / "cache"))  # or others would take these for the real models
     (tmp_path / "to-say" / "gt-wavs").rename(tmp_path / "outputs")
-    usage = re.search("^msbench (score .*)", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)[1].split()
-    assert usage == ["score", "outputs", "--lang", "en-US"]
-    done = online("-c", program, *usage, HF_HUB_OFFLINE="1", TORCH_HOME=str(tmp_path / "torch"))
+    next((tmp_path / "outputs").iterdir()).unlink()  # or they would be taken for a subset, and not for failures
+    done = online("score", "outputs", "--lang", "en-US", HF_HUB_OFFLINE=True)
     assert done.returncode == 0, done.stderr
     assert re.search("16 items.*13 failed(.|\n)*WER ↓(.|\n)*SIM ↑(.|\n)*MOS ↑(.|\n)*--protocol msbench-v2", done.stdout)
     assert re.search(r"asr=whisper:openai/whisper-large-v3@a+\|encoder=wavlm_ft@\w+\|mos=utmos@", done.stdout)

@@ -25,6 +25,7 @@ import msbench
 from browser import PHONE, chromium, needs_browser, visit
 from material import ENTRIES, PIPER, ROOT, SAMPLE, SAMPLE_LIST, WHISPER, person, piper
 from msbench_space.storage import LIFETIME_MINUTES, Storage
+from shell import run_script
 from space_server import serving
 
 OPTIONS = ("--asr", WHISPER, "--encoder", "ge2e", "--mos", "dnsmos", "--limit", 5)
@@ -50,11 +51,10 @@ def client(space):
 
 
 @pytest.fixture(scope="module")
-def saved(tmp_path_factory, cli):
+def saved(tmp_path_factory):
     """The folder of the command line's run of Piper."""
     out = tmp_path_factory.mktemp("cli") / "piper"
-    done = cli("score", PIPER, "--benchmark", SAMPLE_LIST, *OPTIONS, "--out", out)
-    assert done.returncode == 0, done.stderr
+    assert run_script("msbench", *map(str, ("score", PIPER, "--benchmark", SAMPLE_LIST, *OPTIONS, "--out", out))) == 0
     return out
 
 
@@ -113,6 +113,10 @@ def click(page, name, role="button"):
 def choose(page, label, option):
     page.get_by_label(label).click()
     click(page, option, "option")
+
+
+def pick(page, utt):
+    page.locator("#items").get_by_text(utt).last.click()
 
 
 def upload(page, where, *files):
@@ -195,7 +199,7 @@ def test_browsing(page, run):
     choose(page, "Filters", row.speaker_id)
     shows(page, "#count", "1 of 5 items")
     page.keyboard.press("Escape")
-    page.locator("#items").get_by_text(row.utt).last.click()
+    pick(page, row.utt)
     shows(page, "#item", BY_UTT[row.utt]["prompt_text"])
     anchors = {"anchor_wer": f"{row.anchor_wer:.1%}", "anchor_mos": f"{row.anchor_mos:.2f}"}
     assert numbers(page, "#item") == anchors | {"sim_anchor": f"{row.sim_anchor:.3f}"}
@@ -212,7 +216,7 @@ def test_browsing(page, run):
     assert {name for name in archive.namelist() if name.endswith(".wav")} == {own["prompt_audio"] for own in entries}
 
     choose(page, "Split", "hard")
-    page.locator("#items").get_by_text("_hard_").last.click()
+    pick(page, "_hard_")
     shows(page, "#item", "Said as:")
     shows(page, "#models", "spelt")
 
@@ -289,7 +293,7 @@ def test_eight_visitors_at_once_get_their_own_results(space, run):
     assert not [file for file in space.files() if file.name == "same.ogg"]
 
 
-def test_the_other_endpoints(client, cli, saved, run, tmp_path):
+def test_the_other_endpoints(client, cli_here, saved, run, tmp_path):
     names = {"about", "try_clip", "items", "item", "export", "score_system", "compare"}
     assert set(client.view_api(return_format="dict")["named_endpoints"]) == {f"/{name}" for name in names}
     assert client.predict(api_name="/about")["asr"].startswith(WHISPER)
@@ -304,7 +308,7 @@ def test_the_other_endpoints(client, cli, saved, run, tmp_path):
     runs = [zipped_run(tmp_path / "a", run), zipped_run(tmp_path / "b", worse(run))]
     compared = client.predict([handle_file(own) for own in runs], api_name="/compare")
     assert "worse" in Path(compared.pop("report")).read_text(encoding="utf-8")
-    assert compared == json.loads(cli("compare", saved, tmp_path / "b", "--json").stdout)
+    assert compared == json.loads(cli_here("compare", saved, tmp_path / "b", "--json").stdout)
 
 
 def test_the_manuals_program(space, run, monkeypatch):
@@ -416,8 +420,13 @@ def test_the_server_keeps_to_itself(space):
         for path in (str(person()), f"{space.url}config"):
             file = {"path": path, "meta": {"_type": "gradio.FileData"}}
             assert "Upload the file" in http.post("call/try_clip", json={"data": [file, "a"]}).text
-        for refused in (http.get(f"file={space.url}config"), http.post("process_recording"), http.get("deep_link")):
-            assert "not served here" in refused.text
+        for route in (f"file={space.url}config", f"file/{first}", "deep_link", "user", "a-later-gradios-route"):
+            assert "not served here" in http.get(route).text
+        assert "not served here" in http.post("process_recording").text
+
+        named = [http.post("upload", files={"files": (name, b"mine")}) for name in ("../ñ $1!.wav", "..", "a" * 300)]
+        assert Path(named[0].json()[0]).relative_to(first.parents[2]).parts[1:] == ("0", "ñ $1!.wav")
+        assert ["Rename it" in answer.text for answer in named[1:]] == [True, True]
 
         before = set(space.files())
         several = http.build_request("POST", "upload", files=[("files", ("a.wav", bytes(1_100_000)))] * 3)
