@@ -44,6 +44,7 @@ def test_the_real_recordings_score_the_stored_anchors(pack):
     shutil.rmtree(pack / "reports")
     afresh = replay(pack, limit=5, **VOICE_ONLY)
     assert list(afresh.rows["sim_anchor"]) == pytest.approx(list(run.rows["sim_anchor"]), abs=1e-5, nan_ok=True)
+    assert list(afresh.rows["anchor_speech_s"]) == list(run.rows["anchor_speech_s"])  # the flags rest on it
     assert afresh.summary["sim_floor"] == pytest.approx(run.summary["sim_floor"], abs=1e-5)
 
 
