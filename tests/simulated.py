@@ -160,8 +160,8 @@ def false_passes(trials, speakers, seeds, by_failures=False):
     return passes / trials
 
 
-def failing(run, which):
+def failing(run, which, name="failing"):
     rows = run.rows.assign(failed=which)
     wrong = {"subs": rows["n_ref_words"], "dels": 0, "ins": 0, "wer": 1, "sim": 0}
-    rows = rows.assign(**{name: np.where(which, value, rows[name]) for name, value in wrong.items()})
-    return Run(run.summary | {"name": "failing", "n_failed": int(which.sum())}, rows)
+    rows = rows.assign(**{key: np.where(which, value, rows[key]) for key, value in wrong.items()})
+    return Run(run.summary | {"name": name, "n_failed": int(which.sum())}, rows)

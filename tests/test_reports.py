@@ -2,6 +2,7 @@
 
 import csv
 import re
+import resource
 import shutil
 import subprocess
 from dataclasses import replace
@@ -23,7 +24,7 @@ from msbench.analysis.words import wrong_words
 from msbench.protocols import Signature
 from msbench.report import Sounds, html_page, write_report
 from msbench.report.diff import diff_html
-from simulated import World
+from simulated import World, failing
 
 NAME = '=<img src="x" onerror="alert(1)"> [a](b) 50%_&#$^~\\{} Кыргыз नेपाली é'
 NEPALI = ["नेपाल", "हिमाल", "सुन्दर", "देश", "विद्यालय", "बिहान"]
@@ -89,14 +90,12 @@ def test_any_column_can_part_the_items(runs):
 
 def test_whether_sim_rises_with_the_prompts_length(runs, tmp_path):
     rows = runs[0].rows
-    rising = msbench.Run(
-        runs[0].summary | {"name": "rising"}, rows.assign(sim=rows["sim"] + 0.04 * rows["prompt_duration"])
-    )
+    rising = msbench.Run(runs[0].summary, rows.assign(sim=rows["sim"] + 0.04 * rows["prompt_duration"]))
+    rising = failing(rising, rows["prompt_duration"] > 7.5, "rising")
     write_report([runs[0], rising], tmp_path, audio=False)
     slopes = {row["system"]: float(row["value"]) for row in sheet(tmp_path, "prompt_length")}
-    assert slopes["rising"] == pytest.approx(
-        stats.linregress(rows["prompt_duration"], rising.rows["sim"]).slope, rel=1e-4
-    )
+    heard = rising.rows[~rising.rows["failed"]]
+    assert slopes["rising"] == pytest.approx(stats.linregress(heard["prompt_duration"], heard["sim"]).slope, rel=1e-4)
     text = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert re.search(r"\| rising \|[^|]+\| rises ", text)
     assert re.search(r"\| good \|[^|]+\| cannot tell ", text)
@@ -246,6 +245,18 @@ def test_a_report_replaces_a_report_and_nothing_else(runs, tmp_path):
     write_report(runs[:2], tmp_path / "new")
     write_report(runs[0], tmp_path / "new")
     assert not (tmp_path / "new" / "comparisons.csv").exists()
+
+
+def test_a_full_disk_leaves_the_earlier_report_whole(others, tmp_path):
+    write_report(others[0], tmp_path, audio=False)
+    before, limits = {file: file.read_bytes() for file in tmp_path.iterdir()}, resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(msbench.InputError, match="Cannot write"):
+            write_report(others[1], tmp_path, audio=False)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
 def test_a_run_of_format_1_is_reported_without_torch(python, tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msbench.analysis.systems import Given, System, systems_of
 from msbench.errors import InputError, some_of
+from msbench.files import write_files
 from msbench.formats import StrPath
 from msbench.report.boards import boards_of
 from msbench.report.document import document
@@ -73,12 +74,10 @@ def _write(folder: Path, files: Mapping[str, str]) -> Path:
         taken = [name for name in files if os.path.lexists(folder / name)]
         if taken and not (PAGE in taken and _OUR_MARK in (folder / PAGE).read_bytes()):
             raise InputError(f"{folder} holds {some_of(taken)}, but no report of msbench's. Choose another --out.")
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in files.items():
-            if text:
-                (folder / name).write_text(text, encoding="utf-8")
-            else:
-                (folder / name).unlink(missing_ok=True)
+        write_files(folder, {name: text for name, text in files.items() if text})
+        for name in taken:
+            if not files[name]:
+                (folder / name).unlink()
     except OSError as error:
         raise InputError(f"Cannot write the report in {folder}: {error.strerror}.") from error
     return folder
