@@ -1,6 +1,7 @@
 """`compare` and `gate`. `perf/levels.py` runs the simulations here at full size."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -135,6 +136,20 @@ def test_one_lucky_seed_is_not_a_better_system():
     assert msbench.compare({"a": seeds(*a), "b": seeds(0)})["sim"].hi > found.hi
 
 
+def test_seeds_that_agree_by_luck_keep_their_few_degrees_of_freedom():
+    world = World(60, 600)
+    (a,), (b,) = world.seeds(1, "a"), world.seeds(1, "b")
+    alone, seeded = msbench.compare(a, b)["sim"], msbench.compare([a, msbench.Run(a.summary, a.rows)], b)["sim"]
+    assert (seeded.hi - seeded.lo) / (alone.hi - alone.lo) == pytest.approx(stats.t.ppf(0.975, 1) / 2, rel=0.02)
+
+
+def test_more_systems_take_more_evidence(runs):
+    two, three = (msbench.compare(*runs[:count]).table.query("measure == 'mos'") for count in (2, 3))
+    assert three["p_holm"].min() == pytest.approx(min(1, 3 * three["p_value"].min()))
+    alone, among_three = (stats.norm.ppf([1 - 0.025 / pairs, 0.8]).sum() for pairs in (1, 3))
+    assert three["detectable"].iloc[0] / two["detectable"].iloc[0] == pytest.approx(among_three / alone, rel=0.02)
+
+
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
 def test_holm_follows_its_definition(p_values):
     ordered = sorted(p_values)
@@ -195,6 +210,14 @@ def test_agreeing_on_a_few_items_is_no_pass(runs):
     assert msbench.gate(runs[0], runs[0], "wer=0.01").outcome == "pass"
 
 
+def test_identical_runs_may_still_differ_by_about_four_broken_outputs(runs):
+    good, scores = runs[0], runs[0].summary
+    checks = msbench.gate(good, good, "wer=1%,sim=1,mos=1,sim_norm=1").checks[:4]
+    costs = [1, scores["sim"], scores["mos"] - 1, scores["sim"] / (scores["sim_anchor"] - scores["sim_floor"])]
+    assert [check.hi for check in checks] == pytest.approx([4 * cost / 600 for cost in costs], rel=0.03)
+    assert checks[0].margin == 0.01
+
+
 def test_failures_cannot_hide_behind_a_protocol_that_skips_them(runs):
     base = runs[0]
     lost = failing(base, base.rows.index % 10 == 0)
@@ -213,6 +236,8 @@ def test_failures_cannot_hide_behind_a_protocol_that_skips_them(runs):
     [
         ("", "needs a margin"),
         ("speed=1", "Unknown measure 'speed'"),
+        (0.01, "names its measure"),
+        ({1: 0.01}, "Unknown measure '1'"),
         ("sim", "must be a number"),
         ("sim=-0.1", "from 0 up"),
         ("sim=nan", "from 0 up"),
@@ -226,13 +251,15 @@ def test_bad_margins_are_named(runs, margin, message):
         msbench.gate(*runs[:2], margin)
 
 
-def test_the_commands(runs, cli, tmp_path):
+def test_the_commands(runs, cli_here, tmp_path):
     for run, folder in zip(runs, ("lr=1,a", "twin", "bad"), strict=True):
         msbench.Run(run.summary | {"name": f"[red]{run.summary['name']}"}, run.rows).save(tmp_path / folder)
 
-    def command(*arguments):
-        return cli(*arguments, cwd=tmp_path, COLUMNS="200")
+    def command(*arguments, width="200"):
+        return cli_here(*arguments, cwd=tmp_path, COLUMNS=width)
 
+    assert json.loads(command("compare", ".", "--json").stdout)["systems"] == ["[red]bad", "[red]good", "[red]twin"]
+    assert re.search(r"normalised ↑ .* to \S+ +<0.001", command("compare", "bad", "twin", width="80").stdout)
     assert "[red]good is better than [red]bad on WER" in command("compare", "lr=1,a", "bad").stdout
     seeded = json.loads(command("compare", "both=twin,bad", "lr=1,a", "twin", "--json").stdout)
     assert (

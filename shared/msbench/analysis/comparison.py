@@ -1,9 +1,11 @@
 """`msbench.compare`: is A really better than B?"""
 
 import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,6 +14,7 @@ from msbench.analysis.measures import MEASURES, Measure, compared
 from msbench.analysis.pairing import Pair, notes_on, pair_up
 from msbench.analysis.systems import Given, System, check_comparable, systems_of, told_apart
 from msbench.errors import InputError
+from msbench.scoring.run import runs_within
 from msbench.scoring.summary import finite_or_none
 from msbench.stats.contrasts import detectable, differing, holm, p_value, shared_ranks
 
@@ -67,7 +70,10 @@ def compare(*systems: Given, cluster: str | None = None) -> Comparison:
     """Each system against each other, on every score that all have.
 
     A system is a run or its folder, or a list of those that are its seeds. A dict gives systems their names.
+    One folder that holds several runs stands for them all.
     """
+    if len(systems) == 1 and isinstance(only := systems[0], str | os.PathLike):
+        systems = tuple(runs_within(Path(only))) or systems
     return compare_systems(told_apart(systems_of(systems)), cluster)
 
 

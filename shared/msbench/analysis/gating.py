@@ -84,8 +84,10 @@ def parse_margins(margin: str | Mapping[str, float]) -> dict[str, float]:
     written: Iterable[tuple[str, object]]
     if isinstance(margin, str):
         written = (part.partition("=")[::2] for part in margin.split(",") if part.strip())
+    elif isinstance(margin, Mapping):
+        written = ((str(name), value) for name, value in margin.items())
     else:
-        written = margin.items()
+        raise InputError(f'A margin names its measure, as in {{"wer_corpus": 0.003}}; got {margin!r:.40}.')
     margins = {}
     for name, value in written:
         key, text = _SHORT_NAMES.get(name.strip().lower(), name.strip().lower()), str(value).strip()

@@ -12,12 +12,12 @@ from msbench.cli.options import option
 
 _SEEDS = "Seeds of one system are joined by commas, and may be named: big=runs/a,runs/b."
 
-Cluster = Annotated[str | None, typer.Option(metavar="speaker|item", help="What the intervals resample.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print only the result, as JSON.")]
+Cluster = Annotated[str | None, option(None, "speaker|item", "What the intervals resample.")]
+AsJson = Annotated[bool, option(None, None, "Print only the result, as JSON.", "--json")]
 
 
 def compare(
-    runs: Annotated[list[str], typer.Argument(metavar="RUN RUN...", help=f"Saved runs. {_SEEDS}")],
+    runs: Annotated[list[str], typer.Argument(metavar="RUN", help=f"Saved runs, or one folder of them. {_SEEDS}")],
     cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
@@ -34,8 +34,8 @@ def compare(
 
 
 def gate(
-    base: Annotated[str, typer.Argument(help=f"The run of the system in use. {_SEEDS}")],
-    new: Annotated[str, typer.Argument(help="The run of the system to be released.")],
+    base: Annotated[str, typer.Argument(metavar="BASE", help=f"The run of the system in use. {_SEEDS}")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The run of the system to be released.")],
     margin: Annotated[
         list[str], typer.Option(metavar="KEY=X,...", help="How much worse is acceptable: wer_corpus=0.003,sim=0.01.")
     ],
@@ -56,7 +56,7 @@ def gate(
 
 
 def report(
-    runs: Annotated[list[str], typer.Argument(metavar="RUN...", help=f"Saved runs, or folders of them. {_SEEDS}")],
+    runs: Annotated[list[str], typer.Argument(metavar="RUN", help=f"Saved runs, or folders of them. {_SEEDS}")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Write the report here.")],
     by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Also break down by this. Repeatable.")] = None,
     clips: Annotated[int | None, typer.Option(metavar="N", help="How many of each system's worst to show.")] = None,

@@ -92,6 +92,12 @@ class Board:
                         found[system.name, measure.key] = _stated(system.runs[0].summary, measure.key, pending)
         return {key: score for key, score in chain(found.items(), settled(seeded).items()) if score}
 
+    def people(self, measure: Measure) -> Score | None:
+        """What they were measured to score, or score by definition."""
+        if isinstance(measure.people, float):
+            return Score(measure.people, None, None, 0, 0)
+        return self.scores.get((None, measure.key))
+
     @cached_property
     def cuts(self) -> list[Cut]:
         return cuts_of(self.items, [column for column in self.by if column in self.items])

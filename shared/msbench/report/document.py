@@ -32,7 +32,7 @@ def _board(board: Board, examples: Mapping[System, Sequence[Example]]) -> Iterat
         yield _list([tables.POINTS, tables.DETECTABLE, *comparison.notes])
     yield "## What went wrong?"
     yield markdown(flags) if (flags := tables.flags(board)) else "No output failed or was flagged."
-    yield _list(tables.flag_key(board))
+    yield _list([*tables.flag_key(board), tables.WORST])
     for system in board.systems:
         yield f"### The worst clips of {plain(system.name)}"
         yield plain(f"Failed: {failures}.") if (failures := tables.failures(system)) else ""

@@ -38,8 +38,7 @@ def panels(board: Board) -> list[Panel]:
     found = []
     for measure in board.measures:
         scores = {own.name: score for own in board.systems if (score := board.scores.get((own.name, measure.key)))}
-        defined = Score(measure.people, None, None, 0, 0) if isinstance(measure.people, float) else None
-        people, strangers = board.scores.get((None, measure.key), defined), measure.of_strangers(board.summary)
+        people, strangers = board.people(measure), measure.of_strangers(board.summary)
         reach = [end for score in (*scores.values(), people) if score for end in (score.value, score.lo, score.hi)]
         axis = Axis.around([*reach, strangers], least=0 if measure.is_rate else -math.inf)
         found.append(Panel(measure, axis, scores, board.ranks.get(measure.key, {}), people, strangers))

@@ -3,26 +3,24 @@
 import math
 
 import pandas as pd
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
+
+from msbench.report.terminal import numbers
 
 _COLUMNS = {"error_rate": ("error rate", ".2%"), "sim": ("SIM", ".3f"), "mos": ("MOS", ".2f")}
 
 
 def print_ladder(ladder: pd.DataFrame, target: str, console: Console) -> None:
     shown = {name: column for name, column in _COLUMNS.items() if ladder[name].notna().any()}
-    table = Table("step", "change", box=box.SIMPLE_HEAD, show_edge=False, header_style="dim")
-    for header, _ in shown.values():
-        table.add_column(header, justify="right", no_wrap=True)
+    table = numbers(["step", "change"], [header for header, _ in shown.values()])
     first, *steps = ladder.to_dict("records")
     table.add_row(
         first["step"], Text(first["change"]), *(_value(first[name], form) for name, (_, form) in shown.items())
     )
     for step in steps:
         moves = (
-            _value(step[f"{name}_moved"], f"+z{form}") if step["change"] else "" for name, (_, form) in shown.items()
+            _move(step[f"{name}_moved"], form) if step["change"] else "" for name, (_, form) in shown.items()
         )
         table.add_row(step["step"], Text(step["change"] or "none", "" if step["change"] else "dim"), *moves)
     table.add_row(
@@ -33,6 +31,11 @@ def print_ladder(ladder: pd.DataFrame, target: str, console: Console) -> None:
         console.print("The steps with ? need the audio: pass --outputs, and the run's --benchmark.")
     if "models" not in set(ladder["step"]):
         console.print("The models are the run's throughout. --asr, --encoder or --mos adds a step that changes one.")
+
+
+def _move(value: float, form: str) -> str:
+    """Rates move by percentage points."""
+    return _value(value, f"+z{form}").replace("%", " points")
 
 
 def _value(value: float, form: str) -> str:

@@ -27,21 +27,22 @@ def escaped(text: str) -> str:
 
 
 def latex(boards: Sequence[Board]) -> str:
-    return "\n\n".join("\n".join(_table(board)) for board in boards if board.measures) + "\n"
+    numbered = enumerate((board for board in boards if board.measures), 1)
+    return "\n\n".join("\n".join(_table(board, number)) for number, board in numbered) + "\n"
 
 
-def _table(board: Board) -> Iterator[str]:
+def _table(board: Board, number: int) -> Iterator[str]:
     summary, measures, ranks = board.summary, board.measures, board.ranks
     caption = (
         f"{escaped(board.title)}: {summary['n']:,} items, {summary['n_speakers']:,} speakers"
         + f" (fewer than {FEW_SPEAKERS})" * (summary["n_speakers"] < FEW_SPEAKERS)
         + r". Below each score is its 95\% interval."
-        + " Bold marks the first rank, which systems share if paired tests cannot tell them apart." * bool(ranks)
+        + " Bold marks the best by paired tests; a column without bold has no clear best." * bool(ranks)
     )
     yield r"\begin{table}[t]"
     yield r"\centering\small\setlength{\tabcolsep}{4pt}"
     yield "".join(rf"\providecommand{{\{place}rule}}{{\hline}}" for place in ("top", "mid", "bottom"))
-    yield rf"\caption{{{caption}}}"
+    yield rf"\caption{{{caption}}}\label{{tab:msbench-{number}}}"
     yield rf"\begin{{tabular}}{{l{'c' * len(measures)}r}}"
     yield r"\toprule"
     yield _row("System", [*map(_heading, measures), "Failed"])
@@ -51,10 +52,10 @@ def _table(board: Board) -> Iterator[str]:
         first = [own.get(system.name) == 1 < max(own.values()) for own in (ranks.get(m.key, {}) for m in measures)]
         failed = sum(run.summary["n_failed"] for run in system.runs)
         yield from _rows(escaped(system.name), measures, scores, first, str(failed))
-    people = [board.scores.get((None, measure.key)) for measure in measures]
+    people = [board.people(measure) for measure in measures]
     if any(people):
         yield r"\midrule"
-        yield from _rows("Human", measures, people, [False] * len(measures), "")
+        yield from _rows("People", measures, people, [False] * len(measures), "")
     yield r"\bottomrule"
     yield r"\end{tabular}"
     yield r"\end{table}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from msbench import __version__
 from msbench.report.boards import Board
 
 _PREPARATION = {"trim": "trimmed to the speech that Silero VAD finds", "peak": "peak-normalised to -1 dBFS"}
@@ -64,6 +65,7 @@ def _sentences(board: Board) -> Iterator[str]:
         used = _listed(list(dict.fromkeys(own.method for own in board.comparison.differences if own.method)))
         holm = ", with Holm's correction over all pairs for each measure" * (len(board.systems) > 2)
         yield f"Systems were compared by two-sided paired tests at the 5% level on their shared items ({used}){holm}."
+    yield f"The tables were made with msbench {__version__}."
 
 
 def _listed(parts: list[str]) -> str:

@@ -24,6 +24,7 @@ POINTS = "Rates differ by percentage points."
 GROUPS = (
     "People are the human recordings of the same items. Groups differ in speakers and texts, and not only as named."
 )
+WORST = "The worst clips are the worst with each flag, and then the worst by each score in turn."
 STRANGERS = "strangers"
 
 _COMMONEST = 10

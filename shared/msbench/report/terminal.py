@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from msbench.analysis.breakdowns import cells
@@ -37,6 +37,12 @@ def _text(value: object, stacked: bool) -> str:
     return "" if value is None else str(value)
 
 
+def numbers(texts: Iterable[str], headers: Iterable[str]) -> Table:
+    """An empty table: columns of text, and then of numbers."""
+    columns = (Column(header, justify="right") for header in headers)
+    return Table(*texts, *columns, box=box.SIMPLE_HEAD, show_edge=False, header_style="dim")
+
+
 def bullets(lines: Iterable[str]) -> Table:
     table = Table.grid(padding=(0, 1))
     for line in lines:
@@ -62,15 +68,12 @@ def print_scores(summary: Summary, console: Console) -> None:
             f" · {signature.protocol} protocol",
         )
     )
-    table = Table("", box=box.SIMPLE_HEAD, show_edge=False, header_style="dim")
-    for header in ("score", "95% interval", "people", "strangers"):
-        table.add_column(header, justify="right")
+    table = numbers([""], ["score", "95% interval", "people", "strangers"])
     for line in shown(summary):
-        lo, hi = summary[f"{line.key}_lo"], summary[f"{line.key}_hi"]
         table.add_row(
             line.heading,
             Text(line.show(summary[line.key]), "bold"),
-            "" if lo is None else f"{line.show(lo)} to {line.show(hi)}",
+            _interval(line, summary, line.key),
             line.show(line.of_people(summary)),
             line.show(line.of_strangers(summary)),
         )
@@ -93,9 +96,7 @@ def print_groups(run: Run, console: Console) -> None:
 
 
 def _agreement(summary: Summary) -> Table:
-    table = Table("", box=box.SIMPLE_HEAD, show_edge=False, header_style="dim")
-    for header in ("A", "B", "A − B", "95% interval", "agree"):
-        table.add_column(header, justify="right")
+    table = numbers([""], ["A", "B", "A − B", "95% interval", "agree"])
     for pair in summary["agreement"]:
         line = MEASURES[pair["measure"]]
         identical, correlation = pair.get("identical"), pair.get("rank_correlation")
@@ -103,7 +104,7 @@ def _agreement(summary: Summary) -> Table:
             line.title or line.label,
             *(Text(f"{pair[side]}\n{line.show(pair[f'{side}_value'])}") for side in "ab"),
             line.show(pair["delta"]),
-            "" if pair["delta_lo"] is None else f"{line.show(pair['delta_lo'])} to {line.show(pair['delta_hi'])}",
+            _interval(line, pair, "delta"),
             f"{identical:.0%} same" if identical is not None else "" if correlation is None else f"ρ {correlation:.2f}",
         )
     return table
@@ -118,9 +119,7 @@ def print_languages(summaries: Mapping[str, Summary], console: Console) -> None:
         for key, line in MEASURES.items()
         if key in keys and any(s.get(key) is not None for s in summaries.values())
     ]
-    table = Table("", box=box.SIMPLE_HEAD, show_edge=False, header_style="dim")
-    for header in ("items", *(line.heading for line in lines)):
-        table.add_column(header, justify="right")
+    table = numbers([""], ["items", *(line.heading for line in lines)])
     for lang, summary in summaries.items():
         failed = Text(f"{summary['n_failed']:,} failed", "bold red" if summary["n_failed"] else "green")
         size = Text.assemble(f"{summary['n']:,}\n{_count(summary['n_speakers'], 'speaker')}\n", failed)
@@ -131,11 +130,15 @@ def print_languages(summaries: Mapping[str, Summary], console: Console) -> None:
         console.print(Text(summary["signature"], "dim"), soft_wrap=True)
 
 
+def _interval(line: Measure, values: Summary, key: str) -> str:
+    lo, hi = values.get(f"{key}_lo"), values.get(f"{key}_hi")
+    return "" if lo is None else f"{line.show(lo)} to {line.show(hi)}"
+
+
 def _cell(line: Measure, summary: Summary) -> Text:
-    lo, hi, people = summary[f"{line.key}_lo"], summary[f"{line.key}_hi"], line.of_people(summary)
-    interval = "" if lo is None else f"{line.show(lo)} to {line.show(hi)}"
+    people, interval = line.of_people(summary), _interval(line, summary, line.key)
     return Text.assemble(
-        (line.show(summary[line.key]), "bold"),
+        (line.show(summary.get(line.key)), "bold"),
         f"\n{interval}\n",
         "" if people is None else f"people {line.show(people)}",
     )

@@ -17,8 +17,13 @@ _OUTCOMES = {
 
 
 def print_comparison(comparison: Comparison, console: Console) -> None:
+    keys = [tables.DETECTABLE]
     if len(comparison.systems) == 2:
-        console.print(grid(tables.head_to_head(comparison)), "")
+        rows = tables.head_to_head(comparison)
+        if console.measure(grid(rows), options=console.options.update_width(10_000)).maximum > console.width:
+            # Rather than break the intervals. It matters for ties, whose verdicts give it.
+            rows, keys = [{name: row[name] for name in row if name != "detectable"} for row in rows], []
+        console.print(grid(rows), "")
         verdicts = [own.verdict for own in comparison.differences]
     else:
         for title, table in tables.comparisons(comparison).items():
@@ -28,7 +33,7 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
     methods = ", ".join(dict.fromkeys(own.method for own in comparison.differences if own.method))
     items = f"{max(own.n_shared for own in comparison.differences):,}"
     paired = f"Paired on {items} items. Intervals: {methods or 'none'}. {tables.POINTS}"
-    console.print(bullets([*comparison.notes, paired, tables.DETECTABLE]), style="dim")
+    console.print(bullets([*comparison.notes, paired, *keys]), style="dim")
 
 
 def print_gate(gate: Gate, console: Console) -> None:
