@@ -141,7 +141,7 @@ def hurried_piper(asr, fast, count=50):
         return 0.9 * np.concatenate([chunk.audio_float_array for chunk in voice.synthesize(text, settings)])
 
     usual = [speak(text, 1) for text in texts]
-    for scale in (1, 0.5):
+    for scale in (1, 0.6):
         wavs = usual[1:] if scale == 1 else [speak(text, scale) for text in texts[1:]]
         rows = scorer.measure(
             wavs, texts[1:], usual[:-1], sampling_rate=voice.config.sample_rate, prompt_texts=texts[:-1]

@@ -1,5 +1,7 @@
 """Flags, on real clips damaged on purpose. `perf/flags.py` measures them on many more."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,12 +10,15 @@ import soxr
 
 import msbench
 from material import ENTRIES, person, piper
+from msbench.audio.articulation import articulation
+from msbench.audio.ending import ending
 from msbench.audio.recurrence import recurrence
 from msbench.scoring.diagnosis import FLAGS, diagnose
 
 RATE = 16_000
 
 
+@cache
 def speech(index, field="gt_audio"):
     return msbench.audio.prepare(*soundfile.read(person(index, field)))
 
@@ -42,6 +47,7 @@ def test_each_damage_gets_its_flag(evaluator):
     flags = run.rows["flags"]
     assert {index: flag for index, (flag, _) in damaged.items() if flag not in flags[index]} == {}
     assert (flags[0], flags[3], flags[9]) == (["missing"], [], ["no_speech"])
+    assert run.rows.loc[[1, 6], ["articulation", "prompt_articulation", "ending"]].notna().all(axis=None)
     for flag in (*FLAGS, "missing", "silent", "unreadable"):
         assert run.summary[f"n_{flag}"] == sum(flag in own for own in flags)
     assert "2 of 12 outputs failed (1 missing, 1 silent)" in run.summary["notes"][0]
@@ -79,6 +85,46 @@ def test_the_rules_hold_in_other_scripts(text, prompt, seconds):
     heard, lengths, expected = zip(*cases, strict=True)
     rows = pd.DataFrame({"hyp_norm": heard, "speech_s": seconds * np.array(lengths), "flags": [[]] * len(cases)})
     assert diagnose(rows.assign(text=text, ref_norm=text, prompt_text=prompt))["flags"].tolist() == list(expected)
+
+
+@pytest.mark.parametrize(
+    ("measured", "expected"),
+    [
+        ({"speech_s": 2.5, "articulation": 0.77}, []),  # a quick text
+        ({"speech_s": 2.5, "articulation": 0.92}, ["too_fast"]),
+        ({"speech_s": 2.5, "articulation": 0.92, "prompt_articulation": 1.05}, []),  # a crisp voice
+        ({"speech_s": 2.5}, []),
+        ({"speech_s": 2.2}, ["too_fast"]),
+        ({"speech_s": 2.2, "articulation": 0.77, "ending": 0.8}, ["truncated"]),  # the recogniser guessed the rest
+        ({"speech_s": 2.2, "articulation": 1.0, "ending": 0.8}, ["too_fast"]),
+        ({"speech_s": 3.0, "articulation": 0.77, "ending": 0.8}, []),  # trimmed closely
+        ({"speech_s": 1.8, "articulation": 0.77, "hyp_norm": "see you soon"}, ["truncated"]),
+        ({"speech_s": 1.8, "articulation": 1.0, "hyp_norm": "see you soon"}, ["too_fast"]),  # the recogniser gave up
+        ({"speech_s": 1.2, "articulation": 1.0, "hyp_norm": "the farmer walked"}, ["truncated", "too_fast"]),
+    ],
+)
+def test_the_audio_tells_a_hurried_clip_from_a_cut_one(measured, expected):
+    text = "the farmer walked along the river until sundown"  # three seconds at the usual pace
+    row = {"text": text, "ref_norm": text, "hyp_norm": text, "flags": []} | measured
+    assert diagnose(pd.DataFrame([row]))["flags"][0] == expected
+
+
+def test_articulation_follows_speed_and_not_length_or_level():
+    def of(samples):
+        return articulation(samples, [(0, len(samples))])
+
+    clips = [speech(index) for index in range(10)]
+    usual = np.array([of(clip) for clip in clips])
+    assert min([of(soxr.resample(clip, 1.5, 1)) for clip in clips] / usual) > 1.1
+    assert np.mean([of(clip[: len(clip) // 2]) for clip in clips] / usual) == pytest.approx(1, abs=0.07)
+    assert of(0.01 * clips[0]) == pytest.approx(usual[0], rel=1e-4)
+    assert np.isnan([of(clips[0][: RATE // 2]), of(0 * clips[0])]).all()
+
+
+def test_a_cut_clip_ends_in_mid_sound():
+    clips = [speech(index) for index in range(10)]
+    assert np.median([ending(clip) for clip in clips]) < 0.01
+    assert min(ending(clip[: np.abs(clip).argmax()]) for clip in clips) > 0.1
 
 
 def test_a_text_may_repeat_itself():

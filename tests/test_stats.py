@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 
 import msbench
 from msbench.stats import cer_corpus, cluster_bootstrap, macro, paired_bootstrap, rate_above, wer_corpus
+from msbench.stats.estimates import difference, of_sums
+from msbench.stats.intervals import intervals
+from msbench.stats.statistics import RATE, SHARE
 
 WORDS = 12
 TRUE_WER = 0.1  # the mean of Beta(2, 18)
@@ -19,43 +22,70 @@ SIZES = {
 }
 
 
-def simulate(rng, sizes, rates=None):
+def errors_of(rng, sizes, rates=None):
+    """Each item's speaker and word errors."""
     speakers = np.repeat(np.arange(len(sizes)), sizes)
-    errors = rng.binomial(WORDS, (rng.beta(2, 18, len(sizes)) if rates is None else rates)[speakers])
+    return speakers, rng.binomial(WORDS, (rng.beta(2, 18, len(sizes)) if rates is None else rates)[speakers])
+
+
+def simulate(rng, sizes, rates=None):
+    speakers, errors = errors_of(rng, sizes, rates)
     counts = {"subs": errors, "dels": 0, "ins": 0, "n_ref_words": WORDS, "wer": errors / WORDS}
     return pd.DataFrame({"utt": np.arange(len(speakers)), "speaker_id": speakers, **counts})
+
+
+def wer_of(speakers, errors):
+    """What the rows would add up to, without the time that tables take."""
+    return of_sums(np.bincount(speakers, errors), WORDS * np.bincount(speakers).astype(float), RATE, counted=True)
+
+
+def catastrophes_of(speakers, errors):
+    return of_sums(np.bincount(speakers, errors > WORDS / 2), np.bincount(speakers).astype(float), SHARE, counted=True)
+
+
+def covered(truth, estimates):
+    """A hundred trials share one resample, as a run's scores do."""
+    every = [dict(enumerate(estimates[start : start + 100])) for start in range(0, len(estimates), 100)]
+    coverage = np.mean([found.lo <= truth <= found.hi for own in every for found in intervals(own).values()])
+    print(f"covered: {coverage:.1%}")
+    return coverage
+
+
+@pytest.mark.parametrize("n_speakers", [10, 300])
+def test_the_simulations_give_what_the_public_calls_do(n_speakers):
+    sizes = np.random.default_rng(0).integers(4, 12, n_speakers)
+    a, b = (errors_of(np.random.default_rng(seed), sizes) for seed in (1, 2))
+    rows_a, rows_b = (simulate(np.random.default_rng(seed), sizes).astype({"speaker_id": str}) for seed in (1, 2))
+    rows_a, rows_b = (rows.assign(speaker_id=rows["speaker_id"].str.zfill(3)) for rows in (rows_a, rows_b))
+    paired = paired_bootstrap(rows_a, rows_b, wer_corpus)
+    expected = [cluster_bootstrap(rows_a, own)[1:] for own in (wer_corpus, rate_above("wer", 0.5))]
+    found = intervals(dict(enumerate([wer_of(*a), catastrophes_of(*a), difference(wer_of(*a), wer_of(*b))])))
+    assert [(own.lo, own.hi) for own in found.values()] == [*expected, (paired["lo"], paired["hi"])]
 
 
 @pytest.mark.parametrize("shape", SIZES)
 @pytest.mark.parametrize("n_speakers", [4, 10, 40, 200])
 def test_coverage(n_speakers, shape):
     rng = np.random.default_rng(n_speakers)
-    trials = [cluster_bootstrap(simulate(rng, SIZES[shape](rng, n_speakers)), wer_corpus) for _ in range(2000)]
-    coverage = np.mean([lo <= TRUE_WER <= hi for _, lo, hi in trials])
-    print(f"covered: {coverage:.1%}")
-    assert 0.92 <= coverage <= 0.985
+    trials = [wer_of(*errors_of(rng, SIZES[shape](rng, n_speakers))) for _ in range(2000)]
+    assert 0.92 <= covered(TRUE_WER, trials) <= 0.985
 
 
 @pytest.mark.parametrize("n_speakers", [4, 10, 40, 200])
 def test_paired_coverage(n_speakers):
-    rng = np.random.default_rng(n_speakers)
-    hits = []
+    rng, trials = np.random.default_rng(n_speakers), []
     for _ in range(1000):
         sizes, rates = SIZES["uneven"](rng, n_speakers), rng.beta(2, 18, n_speakers)
         worse = rates * rng.uniform(1, 1.4, n_speakers)
-        result = paired_bootstrap(simulate(rng, sizes, rates), simulate(rng, sizes, worse.clip(0, 1)), wer_corpus)
-        hits.append(result["lo"] <= -0.2 * TRUE_WER <= result["hi"])
-    print(f"covered: {np.mean(hits):.1%}")
-    assert 0.92 <= np.mean(hits) <= 0.985
+        trials.append(difference(*(wer_of(*errors_of(rng, sizes, own)) for own in (rates, worse.clip(0, 1)))))
+    assert 0.92 <= covered(-0.2 * TRUE_WER, trials) <= 0.985
 
 
 @pytest.mark.parametrize("n_speakers", [4, 40, 200])
 def test_coverage_of_a_rare_share(n_speakers):
     rng = np.random.default_rng(n_speakers)
-    truth = scipy.stats.betabinom.sf(WORDS // 2, WORDS, 2, 18)
-    tables = (simulate(rng, SIZES["uneven"](rng, n_speakers)) for _ in range(1000))
-    trials = [cluster_bootstrap(rows, rate_above("wer", 0.5)) for rows in tables]
-    assert np.mean([lo <= truth <= hi for _, lo, hi in trials]) >= 0.92
+    trials = [catastrophes_of(*errors_of(rng, SIZES["uneven"](rng, n_speakers))) for _ in range(1000)]
+    assert covered(scipy.stats.betabinom.sf(WORDS // 2, WORDS, 2, 18), trials) >= 0.92
 
 
 def test_many_speakers_get_the_percentile_interval_that_scipy_gives():
@@ -78,6 +108,20 @@ def test_a_mean_of_few_equal_clusters_gets_students_interval():
     expected = scipy.stats.ttest_rel(rows["sim"], other["sim"])
     assert (result["lo"], result["hi"]) == pytest.approx(expected.confidence_interval())
     assert result["p_a_better"] == pytest.approx(1 - expected.pvalue / 2)
+
+
+def test_uneven_speakers_have_fewer_degrees_of_freedom():
+    sizes, means = np.array([30, 2, 2, 2, 2]), np.array([0.5, 0.3, 0.4, 0.6, 0.7])
+    rows = pd.DataFrame({"speaker_id": np.repeat(range(5), sizes), "sim": np.repeat(means, sizes)})
+    left_out = [rows["sim"][rows["speaker_id"] != speaker].mean() for speaker in range(5)]
+    expected = scipy.stats.t.interval(0.95, 38**2 / 916, 0.5, np.sqrt(4 * np.var(left_out)))  # Kish's count
+    assert cluster_bootstrap(rows, macro("sim"))[1:] == pytest.approx(expected)
+
+
+def test_a_share_of_many_independent_items_gets_clopper_and_pearsons_interval():
+    rows = pd.DataFrame({"speaker_id": range(2000), "wer": np.arange(2000) < 5})
+    expected = scipy.stats.binomtest(5, 2000).proportion_ci()
+    assert cluster_bootstrap(rows, rate_above("wer", 0.5))[1:] == pytest.approx(expected, rel=0.005)
 
 
 @pytest.mark.parametrize("n_speakers", [4, 400])
