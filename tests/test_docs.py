@@ -48,7 +48,6 @@ def test_examples_run(page, request, tmp_path, monkeypatch):
     blocks = examples(page)
     code = "".join(code for _, code in blocks)
     sample = shutil.copytree(SAMPLE, tmp_path / "demo")
-    shutil.copytree(sample / "piper", sample / "outputs")
     if re.search(r'[ "]pack\b[^-]', code) and "msbench build" not in code:
         request.getfixturevalue("pack").rename(sample / "pack")
     if re.search(r"evaluate\.(load|combine)", code):

@@ -21,6 +21,7 @@ SECTIONS = dict(re.findall(r"^#+ (.*)\n((?:(?!#).*\n)*)", PAGE, re.MULTILINE))
 OPTION = re.compile(r"(?<![\w-])--[a-z][a-z0-9-]*")
 # The engine calls these from its other files, so they have no underscore.
 INTERNAL = {"Scorer.of", "Scorer.hear", "Scorer.rows"}
+INTERNAL |= {f"normalize.{name}" for name in ["closest_text", "rules_of", "tokens", "version"]}
 
 
 def rows(heading):
@@ -92,7 +93,7 @@ def test_variables():
 
 
 def public(module):
-    return {f"{module}.{name}" for name in getattr(getattr(msbench, module), "__all__", [])}
+    return {f"{module}.{name}" for name in getattr(msbench, module).__all__}
 
 
 def test_python_names():
@@ -108,8 +109,7 @@ def test_python_names():
     }
     assert names("`msbench`") == set(msbench.__all__)
     assert names("`msbench_builder`") == set(msbench_builder.__all__)
-    assert names("Modules") >= set().union(*map(public, modules))
-    assert {name.partition(".")[0] for name in names("Modules")} == set(modules)
+    assert names("Modules") == set().union(*map(public, modules)) - INTERNAL
     assert names("Objects") == methods - INTERNAL | {"Evaluator.items"} | {
         f"Item.{f.name}" for f in fields(msbench.Item)
     }
