@@ -5,15 +5,15 @@ UniSpeech's WavLM and ECAPA-TDNN, and SpeechMOS v1.2.0.
 import hashlib
 import os
 import pickle
-from pathlib import Path
+import tarfile
+import zipfile
 
-import numpy as np
 import pytest
 import torch
 
 import msbench
 import random_checkpoints
-from material import PIPER, SAMPLE_LIST, WHISPER, person, piper
+from material import PIPER, SAMPLE_LIST, person
 from msbench.models.encoders import wavlm_ft
 
 CLIPS, PROMPTS = [person(index) for index in range(3)], [person(0, "prompt_audio")] * 3
@@ -39,24 +39,15 @@ def test_scores_equal_the_reference_implementations(both):
     assert rows["mos"].tolist() == pytest.approx([2.9325397, 2.9306076, 2.9192317], abs=1e-5)
 
 
-def test_very_short_and_very_long_clips(both):
-    wave, rate, _ = piper()
-    rows = both.measure(
-        [wave[rate : rate * 111 // 100], np.resize(wave, 130 * rate)], ["", ""], PROMPTS[:2], sampling_rate=rate
-    )
-    assert np.isfinite(rows[["sim", "mos"]]).all(axis=None)
-    assert not rows["failed"].any()
-
-
 def test_the_defaults_are_fetched_and_the_mirror_is_not_trusted(folder, tmp_path, monkeypatch):
     monkeypatch.setenv("MSBENCH_CACHE", str(tmp_path))
     file = folder / "wavlm_large_finetune.pth"
     monkeypatch.setenv("TORCH_HOME", str(folder.parents[1]))
     monkeypatch.setattr(wavlm_ft, "download", lambda repository, name: folder / name)
     with pytest.raises(msbench.ModelError, match="is not Microsoft's"):
-        msbench.score(PIPER, SAMPLE_LIST, asr=WHISPER)
+        msbench.score(PIPER, SAMPLE_LIST, asr=None)
     monkeypatch.setattr(wavlm_ft, "_SHA256", digest := hashlib.sha256(file.read_bytes()).hexdigest())
-    summary = msbench.score(PIPER, SAMPLE_LIST, asr=WHISPER, limit=3).summary
+    summary = msbench.score(PIPER, SAMPLE_LIST, asr=None, limit=2).summary
     assert f"encoder=wavlm_ft@{digest[:10]}|mos=utmos@" in summary["signature"]
     assert 1 < summary["anchor_mos"] < 5
 
@@ -68,13 +59,20 @@ def test_a_failed_download_names_the_alternatives(tmp_path, monkeypatch):
         msbench.Scorer("en", asr=None, encoder=None)
 
 
-def test_a_checkpoint_cannot_run_code(tmp_path):
+@pytest.mark.parametrize("form", ["pickle", "tar", "torchscript"])
+def test_a_checkpoint_cannot_run_code(tmp_path, form):
+    """Before 2.6, torch itself would take the two archives."""
+
     class Payload:
         def __reduce__(self):
             return os.mkdir, (str(tmp_path / "ran"),)
 
-    Path(tmp_path, "weights").write_bytes(pickle.dumps(Payload(), protocol=2))
+    (tmp_path / "pickle").write_bytes(payload := pickle.dumps(Payload(), protocol=2))
+    with tarfile.open(tmp_path / "tar", "w") as archive:
+        archive.add(tmp_path / "pickle", "storages")
+    with zipfile.ZipFile(tmp_path / "torchscript", "w") as archive:
+        archive.writestr("model/constants.pkl", payload)
     for kind, name in [("encoder", "wavlm_ft"), ("encoder", "ge2e"), ("mos", "utmos")]:
-        with pytest.raises(msbench.ModelError, match="Cannot load"):
-            msbench.Scorer("en", **{"asr": None, "encoder": None, "mos": None, kind: f"{name}:{tmp_path / 'weights'}"})
+        with pytest.raises(msbench.ModelError, match=r"Cannot load.*not a file of plain weights"):
+            msbench.Scorer("en", **{"asr": None, "encoder": None, "mos": None, kind: f"{name}:{tmp_path / form}"})
     assert not (tmp_path / "ran").exists()

@@ -11,6 +11,7 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 import msbench
 from material import ENTRIES, PIPER, SAMPLE_LIST, common_voice, needs_data, person, piper
+from msbench.models.recognisers import whisper
 
 CHECKPOINT = os.environ.get("MSBENCH_TEST_WHISPER", "openai/whisper-tiny")
 STRIDE = 1 if "MSBENCH_TEST_WHISPER" in os.environ else 6  # all 383 clips take as long as the rest of the suite
@@ -33,6 +34,19 @@ def ours(clips, texts, lang="en", checkpoint=CHECKPOINT):
     return scorer.measure(clips, texts)["hyp_raw"].tolist()
 
 
+@pytest.fixture
+def each_clip_encoded_once(monkeypatch):
+    """It takes most of the time, and no draft reaches the encoder."""
+    encode, encoded = whisper.encode, {}
+
+    def once(encoder, features, clips, thin):
+        if (key := tuple(clip.tobytes() for clip in clips)) not in encoded:
+            encoded[key] = encode(encoder, features, clips, thin)
+        return encoded[key]
+
+    monkeypatch.setattr(whisper, "encode", once)
+
+
 @needs_data
 @pytest.mark.parametrize(
     ("folder", "lang"),
@@ -45,6 +59,7 @@ def ours(clips, texts, lang="en", checkpoint=CHECKPOINT):
         ("common-voice-6.1/zh-CN", "zh"),
     ],
 )
+@pytest.mark.usefixtures("each_clip_encoded_once")
 def test_common_voice_with_the_right_text_and_a_wrong_one(folder, lang):
     clips, texts = zip(*common_voice(folder)[::STRIDE], strict=True)
     expected = greedy(clips, language=lang, task="transcribe")
@@ -62,6 +77,7 @@ def test_a_repetition_penalty_is_transformers(tmp_path):
     assert "|decoding=repetition_penalty:3|" in str(scorer.signature)
 
 
+@pytest.mark.usefixtures("each_clip_encoded_once")
 def test_no_draft_changes_the_transcript():
     text = ENTRIES[0]["text"]
     drafts = [

@@ -13,6 +13,7 @@ from typing import Any
 from unittest.mock import patch
 
 import torch
+from huggingface_hub import constants
 
 from msbench.audio import RATE
 from msbench.errors import ModelError, first_line
@@ -50,8 +51,8 @@ class Checkpoint:
 
     @property
     def pin(self) -> dict[str, Any]:
-        """The options with which a library fetches the checkpoint's files."""
-        return {"revision": self.revision, "local_files_only": self.offline}
+        """The options with which transformers fetches the files. Before 5 it may have a cache of its own."""
+        return {"revision": self.revision, "local_files_only": self.offline, "cache_dir": constants.HF_HUB_CACHE}
 
     @property
     def cure(self) -> str:

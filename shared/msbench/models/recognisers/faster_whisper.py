@@ -36,10 +36,12 @@ class FasterWhisper:
     def load(self) -> None:
         import ctranslate2
 
-        source, pin = self._checkpoint.source, self._checkpoint.pin
+        source, revision, offline = self._checkpoint.source, self._checkpoint.revision, self._checkpoint.offline
         ctranslate2.set_random_seed(self._seed)
         with explained(f"Cannot load {source} as a CTranslate2 checkpoint", self._checkpoint.cure):
-            self._model = self._package.WhisperModel(source, compute_type=self.precision, **pin, **self._where)
+            self._model = self._package.WhisperModel(
+                source, revision=revision, local_files_only=offline, compute_type=self.precision, **self._where
+            )
         if self._language not in self._model.supported_languages:
             raise ModelError(f"{source} does not know {self._language}.")
 
