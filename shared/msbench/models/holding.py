@@ -31,11 +31,6 @@ class Held(Generic[M]):
         self._sources: list[Any] = []
         self._at_once = sys.maxsize
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self.model, name)
-
     @property
     def model(self) -> M:
         """Loads it, if it is not loaded."""
