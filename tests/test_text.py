@@ -202,7 +202,7 @@ def test_language_codes_in_any_usual_spelling(typed, code):
     assert score("a", "a", typed)["lang"] == code
 
 
-@pytest.mark.parametrize("typed", ["xx", "klingon", "", "und", "en US!"])
+@pytest.mark.parametrize("typed", ["xx", "klingon", "", "und", "en US!", "x-mine"])
 def test_unknown_languages_are_refused(typed):
     with pytest.raises(msbench.InputError, match="Unknown language"):
         normalize("a", typed)
@@ -295,14 +295,38 @@ def test_real_nepali_keeps_every_letter():
         )
 
 
-def test_a_new_language_file_reads_numbers_and_shows_in_the_signature(tmp_path, monkeypatch, request):
-    assert "text=2|" in score("a", "a", "sv")["signature"]
-    get_language.cache_clear()
-    request.addfinalizer(get_language.cache_clear)
-    (tmp_path / "fi.toml").write_text('[units]\n"%" = { many = ["{} prosenttia"] }')
-    (tmp_path / "fi-SE.toml").write_text('like = "fi"\nrevision = 2')
+@pytest.fixture
+def _finnish_files(tmp_path, monkeypatch):
     monkeypatch.setattr(languages, "files", lambda package: tmp_path)
     monkeypatch.setattr(languages, "_files", lambda: ["fi", "fi-SE"])
+    get_language.cache_clear()
+    yield
+    get_language.cache_clear()
+
+
+@pytest.mark.usefixtures("_finnish_files")
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('units = { "%" = { many = ["prosenttia"] } }', "'prosenttia' needs {}"),
+        ('units = { "%" = { one = ["{} prosentti"] } }', "needs `many`"),
+        ('time = ["{hour} {m}"]', "needs {h}"),
+        ('ordinal = "("', "not a regular expression"),
+        ("pont = []", "`pont` is not a key"),
+        ("point = [", "Invalid value"),
+    ],
+)
+def test_a_slip_in_a_language_file_is_named(tmp_path, content, message):
+    (tmp_path / "fi.toml").write_text(content)
+    with pytest.raises(msbench.InputError, match=rf"fi\.toml: .*{re.escape(message)}"):
+        normalize("5 %", "fi")
+
+
+@pytest.mark.usefixtures("_finnish_files")
+def test_a_new_language_file_reads_numbers_and_shows_in_the_signature(tmp_path):
+    assert "text=2|" in score("a", "a", "sv")["signature"]
+    (tmp_path / "fi.toml").write_text('[units]\n"%" = { many = ["{} prosenttia"] }')
+    (tmp_path / "fi-SE.toml").write_text('like = "fi"\nrevision = 2')
     assert errors("viisi prosenttia", "5 %", "fi-FI") == 0
     assert ["text=2+1|" in score("a", "a", "fi-FI")["signature"], version("default", "fi-SE")] == [True, "2+3"]
 

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -12,6 +12,7 @@ from babel import Locale, localedata
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from msbench.errors import InputError
+from msbench.languages.checks import problems
 
 _UNSPACED_SCRIPTS = {"Hans", "Hant", "Jpan", "Khmr", "Kore", "Laoo", "Mymr", "Thai", "Tibt"}
 
@@ -113,7 +114,8 @@ def is_language(code: str) -> bool:
 
 def _parse(code: str) -> langcodes.Language:
     tag = str(code).strip().replace("_", "-")
-    if langcodes.tag_is_valid(tag) and (parsed := langcodes.Language.get(tag)).language:
+    # langcodes takes a private x-anything for a language, and then fails on it.
+    if langcodes.tag_is_valid(tag) and ((parsed := langcodes.Language.get(tag)).language or "").isalpha():
         return parsed.prefer_macrolanguage()
     raise InputError(f"Unknown language {code!r}. Give a BCP 47 code, such as {', '.join(_files())}, de or fr.")
 
@@ -124,7 +126,14 @@ def _files() -> list[str]:
 
 
 def _read(name: str) -> dict[str, Any]:
-    facts = tomllib.loads(files(__name__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+    file = files(__name__) / f"{name}.toml"
+    try:
+        facts = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        keys = {own.name for own in fields(Language)} - {"code", "tags", "script"} | {"like"}
+        if problem := next(problems(facts, keys), None):
+            raise ValueError(problem)
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"Cannot use the language file {file}: {error}.") from error
     inherited = _read(facts.pop("like")) if "like" in facts else {}
     return inherited | facts | {"revision": inherited.get("revision", 0) + facts.get("revision", 1)}
 
