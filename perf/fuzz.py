@@ -7,6 +7,7 @@ Usage: python perf/fuzz.py FOLDER RUNS TARGET
 
 import logging
 import os
+import random
 import sys
 import time
 import traceback
@@ -17,7 +18,7 @@ import atheris
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 with atheris.instrument_imports(include=[f"msbench.{own}" for own in ("formats", "normalize", "languages", "splits")]):
-    from fuzzing import TARGETS
+    from fuzzing import TARGETS, damaged
 
 MEMORY_MB, SECONDS = 3000, 60  # for one input
 
@@ -49,8 +50,19 @@ def main(folder: Path, runs: int, name: str) -> None:
             print(f"{name}: {dict(outcomes)}, slowest {slowest:.2f} s", flush=True)
             os._exit(bool(faults))  # libFuzzer never returns
 
-    limits = [f"-rss_limit_mb={MEMORY_MB}", f"-timeout={SECONDS}", f"-artifact_prefix={folder / name}/"]
-    atheris.Setup([sys.argv[0], str(corpus), "-seed=1", "-verbosity=0", *limits], one)
+    def mutate(data: bytes, longest: int, seed: int) -> bytes:
+        """libFuzzer's own changes seldom leave a file that is UTF-8 at all, so half are ours."""
+        chance = random.Random(seed)
+        data = chance.choice([data, data, chance.choice(target.seeds)])
+        return damaged(data, chance)[:longest] if seed % 2 else atheris.Mutate(data, longest)
+
+    limits = [
+        "-max_len=8192",
+        f"-rss_limit_mb={MEMORY_MB}",
+        f"-timeout={SECONDS}",
+        f"-artifact_prefix={folder / name}/",
+    ]
+    atheris.Setup([sys.argv[0], str(corpus), "-seed=1", "-verbosity=0", *limits], one, custom_mutator=mutate)
     atheris.Fuzz()
 
 

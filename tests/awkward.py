@@ -97,6 +97,7 @@ def failing_files():
         "cut_in_the_header.wav": (encoded(WAVE)[:30], "unreadable"),
         "error_page.wav": (b"<html>404</html>", "unreadable"),
         "nan.wav": (encoded(np.append(WAVE, np.nan), subtype="FLOAT"), "not_finite"),
+        "diverged.wav": (encoded(WAVE * 1e38, subtype="FLOAT"), "not_finite"),
         "silence.wav": (encoded(np.zeros(RATE)), "silent"),
         "no_samples.wav": (encoded(np.zeros(0)), "too_short"),
         "a_tenth.wav": (encoded(WAVE[: RATE // 10]), "too_short"),

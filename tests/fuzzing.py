@@ -1,6 +1,7 @@
 """Our parsers as functions of bytes, each with valid inputs to start from. Any other error than ours is a fault."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -38,6 +39,23 @@ class Target(NamedTuple):
             self.parse(data, folder)
             return True
         return False
+
+
+_PIECES = [NEXT, b"\xff", b"\0\0\0\0", b"../", b"x" * 300, *(char.encode() for char in '\n\t ",;|{}[]:-./$%09é५')]
+_VALUES = [b"null", b"1e999", b"-1", b"true", b'""', b"[]", b"{}", b"[[1]]", b'{"a": 1}', b'"\\ud800"', b"9" * 5000]
+_VALUE = re.compile(rb'"[^"]*"|[\w.]+|\[[^][]*]')
+
+
+def damaged(data, chance):
+    """With a few bytes, or a whole value, replaced."""
+    if (values := list(_VALUE.finditer(data[:400]))) and chance.random() < 0.4:
+        value = chance.choice(values)
+        return data[: value.start()] + chance.choice(_VALUES) + data[value.end() :]
+    for _ in range(chance.randint(1, 3)):
+        start, other = (chance.randrange(min(len(data), 400) + 1) for _ in range(2))
+        piece = chance.choice([b"", chance.choice(_PIECES), chance.choice(_PIECES), data[other : other + 8]])
+        data = data[:start] + piece + data[start + chance.choice([0, 1, len(piece), 6]) :]
+    return data
 
 
 def _write(folder, names, data):
@@ -169,7 +187,7 @@ TARGETS = {
     "packs": Target(
         _pack,
         _encoded(
-            '{"format_version": 1, "model": "whisper:a/b@1", "spec": "ge2e", "own": true, "clips": "1", "column": "text"}'
+            '{"format_version": 1, "model": "whisper:a/b@1", "spec": "mms", "own": 1, "clips": "1", "column": "text"}'
             '\x1e{"utt": ["a"], "text": ["x"], "readings": [["y"]], "gt_audio": [{"bytes": true, "path": "a.wav"}]}',
             '{"asr": "whisper", "audio": "gt", "config": {"model": "a/b", "num_beams": 1, "max_new_tokens": 200}}'
             '\x1e{"utt": ["a"], "text": ["x"], "hyp_raw": ["x"], "speaker_id": [1], "gt_same_speaker": [true]}',

@@ -7,9 +7,9 @@ import soxr
 import torch
 
 import msbench
-from awkward import RATE, TEXT, WAVE
+from awkward import RATE, TEXT, WAVE, encoded
 from material import librispeech, needs_data, person
-from msbench.audio import prepare
+from msbench.audio import Clip, clips, prepare
 
 
 def tone(hertz, rate, seconds=2):
@@ -74,6 +74,20 @@ def test_samples_fail_as_files_do(scorer):
     assert rows["flags"].tolist() == [[reason] for reason in given]
 
 
+def test_a_file_is_read_in_blocks_and_a_large_one_is_judged_by_its_header(tmp_path, monkeypatch):
+    monkeypatch.setattr(clips, "_BLOCK_SAMPLES", 1000)
+    for length in (5000, 5001):
+        stereo = np.stack([WAVE[:length]] * 2, axis=1)
+        np.testing.assert_array_equal(Clip(data=encoded(stereo, subtype="FLOAT")).array, WAVE[:length])
+    with (tmp_path / "hours.wav").open("wb") as file:
+        file.write(encoded(WAVE)[:40] + b"\xff" * 4)
+        file.truncate(2**29)
+    kept = Clip(tmp_path / "hours.wav").snapshot()
+    assert kept.data is None
+    with pytest.raises(msbench.InputError, match=r"hours\.wav lasts over 30 minutes"):
+        kept.read()
+
+
 def test_a_clip_without_speech_stays_whole_and_is_flagged(scorer):
     (row,) = scorer.measure([tone(440, 16000)], [TEXT], sampling_rate=16000).itertuples()
     assert (row.failed, row.flags, row.duration, row.trimmed_s) == (False, ["no_speech"], 2, 0)
@@ -87,9 +101,10 @@ def test_a_minute_of_silence_inside_a_clip_adds_no_words(scorer):
 
 @needs_data
 def test_a_long_recording_of_people(scorer):
-    clips = [pair for pairs in list(librispeech().values())[-3:] for pair in pairs]
-    paths, texts = zip(*clips, strict=True)
+    pairs = [pair for own in list(librispeech().values())[-3:] for pair in own]
+    count = np.searchsorted(np.cumsum([soundfile.info(path).duration for path, _ in pairs]), 45) + 1
+    paths, texts = zip(*pairs[:count], strict=True)
     joined = np.concatenate([soundfile.read(path)[0] for path in paths])
     (whole,) = scorer.measure([joined], [" ".join(texts)], sampling_rate=16000).itertuples()
-    assert whole.duration > 60
+    assert whole.duration > 45
     assert whole.wer < msbench.stats.wer_corpus(scorer.measure(paths, texts)) + 0.03

@@ -12,8 +12,6 @@ import awkward
 import msbench
 from awkward import RATE, SHORT, TEXT, TEXTS, WAVE, encoded
 from material import WHISPER, write_list
-from msbench.cli import app
-from msbench.cli.errors import explaining_errors
 
 INTERFACES = pytest.mark.parametrize("interface", ["command line", "evaluator", "metrics"])
 # Whisper is slow, and gets the audio that the encoder gets. So only `Evaluator` has it hear every clip.
@@ -27,20 +25,14 @@ def parrot(request=None):
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """The command in this process, where `parrot` is a recogniser. Gives the exit code and what was printed."""
+def command(tmp_path, monkeypatch, cli_here):
+    """The command, with `parrot` registered as a recogniser."""
     package = tmp_path / "site" / "parrot-1.dist-info"
     package.mkdir(parents=True)
     (package / "METADATA").write_text("Name: parrot\nVersion: 1\n")
     (package / "entry_points.txt").write_text(f"[msbench.asr]\nparrot = {__name__}:parrot\n")
     monkeypatch.syspath_prepend(package.parent)
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as exited, explaining_errors():
-            app([str(argument) for argument in arguments])
-        return SimpleNamespace(code=exited.value.code, **capsys.readouterr()._asdict())
-
-    return run
+    return cli_here
 
 
 @pytest.fixture
@@ -75,7 +67,7 @@ def test_texts(interface, lang, rows, score, tmp_path):
         table, summary = run.rows, run.summary
     else:
         write(tmp_path / "out", {f"{entry['utt']}.wav": encoded(SHORT) for entry in entries})
-        summary = json.loads(score(benchmark, "--lang", lang, "--out", tmp_path / "run").out)
+        summary = json.loads(score(benchmark, "--lang", lang, "--out", tmp_path / "run").stdout)
         table = msbench.Run.load(tmp_path / "run").rows
     assert list(table["subs"] + table["dels"] + table["ins"]) == [said.errors for said in rows]
     assert list(table["n_ref_words"]) == [said.n_ref_words for said in rows]
@@ -137,9 +129,9 @@ def test_a_fifth_of_a_second_and_every_word_of_48_seconds_count(evaluated):
 def test_the_command_line_gives_the_same_rows(evaluated, outputs, command, tmp_path):
     def rows(benchmark, asr, encoder, columns):
         models = ["--asr", asr, "--encoder", encoder, "--mos", "none", "--out", tmp_path / encoder]
-        assert command("score", outputs.folder, "--benchmark", benchmark, *models).code == 0
+        assert command("score", outputs.folder, "--benchmark", benchmark, *models).returncode == 0
         own = msbench.Run.load(tmp_path / encoder).rows.set_index("utt").filter(list(outputs.paths), axis=0)
-        pd.testing.assert_frame_equal(own[columns], evaluated.loc[own.index, columns], atol=1e-5)
+        pd.testing.assert_frame_equal(own[columns], evaluated.loc[own.index, columns], atol=1e-5, check_names=False)
 
     rows(outputs.list, "none", "ge2e", ["failed", "duration", "trimmed_s", "sim"])
     entries = [{"utt": utt, "text": outputs.texts[utt], "lang": "en"} for utt in outputs.paths if utt in HEARD_AGAIN]
@@ -181,7 +173,7 @@ def test_predicted_mos_takes_them_too(outputs):
 def test_files_that_do_not_match_the_items(files, code, message, score, tmp_path):
     write(tmp_path / "out", dict.fromkeys(files, encoded(SHORT)))
     done = score(write_list(tmp_path / "list", [{"utt": "a", "text": "x", "lang": "en"}]))
-    assert (done.code, bool(re.search(message, done.err))) == (code, True), done.err
+    assert (done.returncode, bool(re.search(message, done.stderr))) == (code, True), done.stderr
 
 
 @pytest.mark.parametrize("field", ["prompt_audio", "gt_audio"])
@@ -191,13 +183,13 @@ def test_a_broken_recording_of_the_benchmark_is_an_error_before_any_model_loads(
     write(tmp_path, {name: awkward.failing_files()[name][0]})
     benchmark = write_list(tmp_path / "list", [{"utt": "a", "text": "x", "lang": "en", field: name}])
     done = score(benchmark, asr="no-such-model")
-    assert (done.code, f"item 'a': its {field}" in done.err) == (2, True)
+    assert (done.returncode, f"item 'a': its {field}" in done.stderr) == (2, True)
     with pytest.raises(msbench.InputError, match=f"its {field}"):
         msbench.Evaluator(benchmark, asr="no-such-model")
 
 
 def test_the_metric_modules_refuse_a_broken_prompt_and_a_text_over_the_limit():
-    with pytest.raises(msbench.InputError, match="reference recording .* is all zeros"):
+    with pytest.raises(msbench.InputError, match=r"reference recording .* is all zeros"):
         msbench.load_metric("anchored_sim", encoder="ge2e").compute(
             predictions=[encoded(WAVE)], prompts=[awkward.failing_files()["silence.wav"][0]]
         )
@@ -215,7 +207,7 @@ def test_every_way_to_save_the_same_list(content, score, tmp_path):
     items = msbench.Evaluator(tmp_path / "list", "en", asr=parrot(), encoder=None, mos=None, progress=False).items
     rows = [[i.utt, i.text, i.prompt_audio.path.relative_to(tmp_path).as_posix(), i.speaker_id] for i in items]
     assert rows == awkward.ROWS
-    summary = json.loads(score(tmp_path / "list", "--lang", "en").out)
+    summary = json.loads(score(tmp_path / "list", "--lang", "en").stdout)
     assert [summary[key] for key in ("n", "n_speakers", "n_failed", "n_ref_words", "wer_corpus")] == [3, 2, 0, 9, 0]
 
 
@@ -224,6 +216,6 @@ def test_a_broken_list_is_named(content, message, score, command, tmp_path):
     write(tmp_path, {"list": content, "out/a.wav": b""})
     exported = command("export", "--benchmark", tmp_path / "list", "--lang", "en", "--out", tmp_path / "export")
     for done in (score(tmp_path / "list", "--lang", "en"), exported):
-        assert (done.code, message in done.err, done.out) == (2, True, "")
+        assert (done.returncode, message in done.stderr, done.stdout) == (2, True, "")
     with pytest.raises(msbench.InputError, match=re.escape(message)):
         msbench.Evaluator(tmp_path / "list", "en")

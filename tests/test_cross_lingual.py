@@ -35,9 +35,9 @@ def test_each_text_keeps_its_reader_and_gains_a_voice(two_languages):
         assert item.extra == {"speaker_age": "young", "topic": "a"}
 
 
-def test_export_synthesise_and_score(two_languages, tmp_path, cli):
+def test_export_synthesise_and_score(two_languages, tmp_path, cli_here):
     flags = ["--benchmark", two_languages, "--lang", "en", "--prompt-lang", "es"]
-    assert "--prompt-lang es" in cli("export", "--out", tmp_path / "job", *flags).stdout
+    assert "--prompt-lang es" in cli_here("export", "--out", tmp_path / "job", *flags).stdout
     (outputs := tmp_path / "outputs").mkdir()
     for entry in map(json.loads, (tmp_path / "job/items.jsonl").read_text().splitlines()):
         shutil.copy(tmp_path / "job" / entry["prompt_audio"], outputs / f"{entry['utt']}.wav")

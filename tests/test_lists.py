@@ -111,6 +111,7 @@ def test_a_quoted_text_may_span_lines(load):
         ('{"utt": "a\\u0000", "text": "x"}', "control character"),
         ("ID|Sentence\na|x\n", "line 1: a header without `utt` and `text`"),
         ("a|\nb|x\n", "line 1: 1 fields"),
+        ("Say it now.|a\nAnd then this.|b\n", "the text stands before the id"),
         ("a|a.wav\n", "'a.wav' is a path, not a text"),
         ("a|p|a.wav|x | y\n", "line 1: 'y' is not the path of"),
         ("LJ001|Printing, in 1469|Printing, in fourteen sixty-nine\n", "is not the path of a prompt"),

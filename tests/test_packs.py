@@ -1,6 +1,7 @@
 """Packs as benchmarks: scoring, stored anchors, tracks and export."""
 
 import json
+import resource
 import shutil
 
 import numpy as np
@@ -169,9 +170,9 @@ def test_an_export_holds_the_same_items(request, which, format, tmp_path):
         }
 
 
-def test_export_from_the_command_line(pack, tmp_path, cli):
+def test_export_from_the_command_line(pack, tmp_path, cli_here):
     arguments = ["export", "--out", tmp_path / "out", "--benchmark", pack, "--format", "seed-tts", "--limit", 2]
-    done = cli(*arguments, "--full-rate")
+    done = cli_here(*arguments, "--full-rate")
     assert f"msbench score OUTPUTS --benchmark {pack} --limit 2" in done.stdout, done.stderr
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
         "gt-wavs",
@@ -182,8 +183,8 @@ def test_export_from_the_command_line(pack, tmp_path, cli):
     utt, _, prompt, _ = (tmp_path / "out" / "meta.lst").read_text(encoding="utf-8").splitlines()[0].split("|")
     assert (prompt, soundfile.info(tmp_path / "out" / prompt).samplerate) == (f"prompt-wavs/{utt}.wav", 32000)
     before = contents(tmp_path / "out")
-    assert cli(*arguments, "--full-rate").returncode == 0
-    assert "holds other files" in cli(*arguments).stderr
+    assert cli_here(*arguments, "--full-rate").returncode == 0
+    assert "holds other files" in cli_here(*arguments).stderr
     assert contents(tmp_path / "out") == before
 
 
@@ -194,3 +195,32 @@ def test_a_list_is_exported_as_wav_files_and_without_bars(tmp_path, caplog):
     decoded = soundfile.read(SAMPLE / ENTRIES[0]["prompt_audio"])[0]
     assert np.abs(item.prompt_audio.array - decoded / np.abs(decoded).max()).max() < 1e-4  # it passes full scale
     assert "cannot hold |" in caplog.text
+
+
+def test_an_export_that_fills_the_disk_leaves_no_list_and_can_be_finished(tmp_path):
+    out, limits = tmp_path / "para decir ñ", resource.getrlimit(resource.RLIMIT_FSIZE)
+    whole = contents(msbench.export(tmp_path / "whole", SAMPLE_LIST, limit=2, progress=False).parent)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (max(map(len, whole.values())) - 1, limits[1]))
+    try:
+        with pytest.raises(msbench.InputError, match="File too large"):
+            msbench.export(out, SAMPLE_LIST, limit=2, progress=False)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert contents(out).items() < whole.items()
+    assert "items.jsonl" not in contents(out)
+    assert contents(msbench.export(out, SAMPLE_LIST, limit=2, progress=False).parent) == whole
+
+
+@pytest.mark.parametrize("utts", [("a", "a.wav"), ("s/a", "s\\a"), ("s/a", "s//a")])
+def test_two_items_never_share_an_exported_clip(utts, tmp_path):
+    source = write_list(tmp_path / "list", [entry | {"utt": utt} for entry, utt in zip(ENTRIES, utts, strict=False)])
+    with pytest.raises(msbench.InputError, match="Two items would share"):
+        msbench.export(tmp_path / "out", source, audio_root=SAMPLE, progress=False)
+    assert not (tmp_path / "out" / "items.jsonl").exists()
+
+
+def test_a_clip_that_a_table_only_names_is_not_taken_for_none(pack):
+    rows = rows_of(pack)
+    rewrite(pack, [rows[0] | {"gt_audio": {"bytes": None, "path": "elsewhere.wav"}}, *rows[1:]])
+    with pytest.raises(msbench.InputError, match=r"names the clip elsewhere\.wav"):
+        load_benchmark(pack)

@@ -7,6 +7,8 @@ import soundfile
 import msbench
 from material import ENTRIES, PIPER, SAMPLE_LIST
 from msbench import InputError
+from msbench.formats import load_benchmark
+from msbench.formats.timings import read_timings
 
 VOICES_ONLY = {"asr": None, "encoder": "ge2e", "mos": None, "progress": False}
 UTTS = [entry["utt"] for entry in ENTRIES]
@@ -24,15 +26,20 @@ def score(tmp_path, content):
 @pytest.mark.parametrize(
     "content",
     [
-        CSV,
+        CSV + "warm-up,NA,n/a\n",
         "\ufeffMy GPU\r\nUtt;Synth s;First-Audio-S\r\n" + CSV.partition("\n")[2].replace(",", ";").replace(".", ","),
         "".join(f'{{"utt": "{u}", "synth_s": {s}, "first_audio_s": {f}, "lang": "en"}}\n' for u, s, f in ROWS[::-1])
         + '{"utt": "demo_01", "synth_s": 99, "lang": "es"}\n{"utt": "warm-up", "synth_s": 99}\n',
     ],
     ids=["csv", "spreadsheet", "jsonl"],
 )
-def test_real_time_factor_and_latency(tmp_path, content):
-    run = score(tmp_path, content)
+def test_every_way_to_save_them(tmp_path, content):
+    (tmp_path / "timings").write_bytes(content.encode())
+    assert read_timings(tmp_path / "timings", load_benchmark(SAMPLE_LIST)) == {row[0]: row[1:] for row in ROWS}
+
+
+def test_real_time_factor_and_latency(tmp_path):
+    run = score(tmp_path, CSV)
     summary = msbench.Run.load(run.save(tmp_path / "run")).summary
     assert summary["rtf"] == pytest.approx(SYNTH.sum() / SECONDS.sum(), rel=1e-4)
     assert summary["rtf_lo"] < summary["rtf"] < summary["rtf_hi"]
@@ -58,6 +65,7 @@ def test_untimed_and_failed_outputs_are_left_out_and_a_round_forgets_its_times()
     ("content", "message"),
     [
         ("utt,synth_s\ndemo_01,fast\n", "line 2: `synth_s` must be a number of seconds"),
+        ('{"utt": "demo_01", "synth_s": Infinity}', "line 1: `synth_s` must be"),
         ("utt,synth_s\ndemo_01,-1\n", "line 2: `synth_s` must be"),
         ("utt,synth_s,first_audio_s\ndemo_01,1.5,230\n", "line 2: `first_audio_s` is 230, after `synth_s`"),
         ("utt,synth_s\ndemo_01,1\ndemo_01,2\n", "line 3: the id 'demo_01' comes twice"),

@@ -30,6 +30,7 @@ FAILURES = {
 }
 
 _RATES = range(1000, 384_001)  # below, someone has given kilohertz
+_OVERFLOWING = 1e12  # far past unscaled 32-bit PCM; resampling and spectra would make such samples infinite
 _UNKNOWN_LENGTH = 2**63 - 1  # as libsndfile says it
 _BLOCK_SAMPLES = 2**26
 _LARGE_FILE = 2**24  # bytes
@@ -82,7 +83,7 @@ class Clip:
             raise self._error("too_short")
         if len(samples) > MAX_SECONDS * rate:
             raise self._error("too_long")
-        if not np.isfinite(samples).all():
+        if not -_OVERFLOWING < samples.min() <= samples.max() < _OVERFLOWING:  # NaN fails too
             raise self._error("not_finite")
         if not samples.any():
             raise self._error("silent")

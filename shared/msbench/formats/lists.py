@@ -50,8 +50,8 @@ def _layout_of(lines: list[str], file: Path) -> Layout:
             return layout
     first = next(filter(str.strip, lines), None)
     raise InputError(
-        f"{file} is not a benchmark list: {f'it begins {first[:80]!r}' if first else 'it is empty'}. Expected one of:"
-        + "".join(f"\n  {layout.description}" for layout in layouts)
+        f"{file} is not a benchmark list: {f'it begins {first[:80]!r}' if first else 'it is empty'}. "
+        f"Expected {'; or '.join(layout.description for layout in layouts)}."
     )
 
 

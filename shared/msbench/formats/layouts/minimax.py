@@ -60,7 +60,7 @@ def _with_audio(records: Sequence[Record], root: Path) -> Iterator[Record]:
     file = prompts / _PROMPT_TEXTS
     lines = read_lines(file)
     separator = headerless.find_separator(lines, lambda cells: names_audio(cells[0])) or "|"
-    said = {name: text for _, (name, text) in headerless.rows_of(lines, separator, ("clip", "text"), file)}
+    said = {name.lower(): text for _, (name, text) in headerless.rows_of(lines, separator, ("clip", "text"), file)}
 
     @cache
     def prompt(speaker: str) -> dict[str, str]:
@@ -68,7 +68,7 @@ def _with_audio(records: Sequence[Record], root: Path) -> Iterator[Record]:
         clips = [own for own in folder.glob("[!.]*") if names_audio(own.name)]
         if len(clips) != 1:
             raise InputError(f"{folder} holds {len(clips)} clips, where the speaker's one prompt is expected.")
-        return {"prompt_audio": str(clips[0]), "prompt_text": said.get(clips[0].name, "")}
+        return {"prompt_audio": str(clips[0]), "prompt_text": said.get(clips[0].name.lower(), "")}
 
     return (Record(record.line, {**record.fields, **prompt(record.fields["speaker_id"])}) for record in records)
 

@@ -18,7 +18,7 @@ def _read(lines: list[str], path: Path) -> Iterator[Record]:
 
 
 LAYOUT = Layout(
-    "JSON lines with the keys, or a CSV or TSV whose header has `utt` and `text`",
+    "a CSV or TSV whose header has `utt` and `text`, or JSON lines with those keys",
     _recognises,
     _read,
     priority=1,  # below its header, a table may look like one of those that have none

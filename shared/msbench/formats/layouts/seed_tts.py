@@ -23,6 +23,7 @@ _PATHS = {"prompt_audio": "a prompt", "gt_audio": "a real recording"}
 _HEADER = re.compile(
     r"(?i)[a-z _]{0,20}(id|name|key|file|path|wav|audio)\|[a-z _]{0,20}(text|sentence|transcript(ion)?)"
 )
+_ID = re.compile(r"[\w./-]+", re.ASCII)
 _OR_A_HEADER = "Or begin the list with a header that names `utt` and `text`."
 
 
@@ -36,6 +37,8 @@ def _read(lines: list[str], path: Path) -> Iterator[Record]:
     rows = list(headerless.rows(lines, _separator(lines) or "|"))
     if rows and _HEADER.fullmatch("|".join(rows[0][1])):
         raise line_error(path, rows[0][0], "a header without `utt` and `text`. Give the two columns those names.")
+    if rows and all(cells[0].count(" ") > 1 and _ID.fullmatch("|".join(cells[1:])) for _, cells in rows):
+        raise line_error(path, rows[0][0], f"the text stands before the id. Swap them. {_OR_A_HEADER}")
     for number, cells in rows:
         fields = _fields(cells, len(rows[0][1]), path, number)
         own = fields.get("gt_audio") or _beside(path, "wavs", fields["utt"])
@@ -53,14 +56,15 @@ def _fields(cells: list[str], first_count: int, path: Path, line: int) -> dict[s
     count = len(cells)
     if count not in _FIELDS_BY_COUNT or (count != first_count and {count, first_count} != {4, 5}):
         expected = first_count if first_count in _FIELDS_BY_COUNT else "2 to 5"
-        raise line_error(path, line, f"{count} fields, where {expected} are expected. A text cannot hold a |.")
+        cure = "A text cannot hold a | or a line break."
+        raise line_error(path, line, f"{count} fields, where {expected} are expected. {cure}")
     fields = dict(zip(_FIELDS_BY_COUNT[count], cells, strict=True))
-    expected = f"Expected: {' | '.join(fields)}. {_OR_A_HEADER}"
+    layout = f"Expected: {' | '.join(fields)}. {_OR_A_HEADER}"
     for name, what in _PATHS.items():
         if name in fields and not names_audio(fields[name]):
-            raise line_error(path, line, f"{fields[name][:60]!r} is not the path of {what}. {expected}")
+            raise line_error(path, line, f"{fields[name][:60]!r} is not the path of {what}. {layout}")
     if names_audio(fields["text"]) and " " not in fields["text"]:
-        raise line_error(path, line, f"{fields['text'][:60]!r} is a path, not a text. {expected}")
+        raise line_error(path, line, f"{fields['text'][:60]!r} is a path, not a text. {layout}")
     return fields
 
 
