@@ -86,16 +86,16 @@ def cli_here(capfd, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def installed_metrics(tmp_path_factory, cli):
+def installed_metrics(tmp_path_factory):
     """`msbench metrics install` into a cache of the tests' own, with `evaluate` offline."""
     import evaluate
 
     folder = tmp_path_factory.mktemp("modules")
-    assert cli("metrics", "install", HF_MODULES_CACHE=str(folder)).returncode == 0
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(evaluate.config, "HF_MODULES_CACHE", folder)
         patch.setattr(evaluate.config, "HF_EVALUATE_OFFLINE", True)
         patch.setattr(sys, "path", [str(folder), *sys.path])
+        assert run_script("msbench", "metrics", "install") == 0
         yield folder
 
 
