@@ -119,9 +119,10 @@ class Benches:
     def in_steps(
         self, bench: Bench, what: str, items: Sequence[Item], work: Callable[[Sequence[Item]], Any]
     ) -> Job[None]:
-        for done in range(0, len(items), _STEP):
+        step = 1 if bench.benchmark.has_passages else _STEP
+        for done in range(0, len(items), step):
             yield Progress(what, done, len(items))
-            self.run(bench, lambda _: work(items[done : done + _STEP]))  # noqa: B023  # it runs at once
+            self.run(bench, lambda _: work(items[done : done + step]))  # noqa: B023  # it runs at once
 
     def measure_people(self, bench: Bench, evaluator: Evaluator, what: str) -> Job[None]:
         """What `compute` would do in one long step."""

@@ -170,7 +170,7 @@ def _place(file: Path, target: Path) -> None:
 
 def _check_length(file: Path) -> None:
     """A few kilobytes of FLAC can hold gigabytes of samples. What the scorer fails without decoding is left to it."""
-    with suppress(soundfile.SoundFileError, ClipError), file.open("rb") as stream:
+    with suppress(soundfile.SoundFileError, ClipError, OSError), file.open("rb") as stream:
         header = soundfile.info(stream)
         frames = header.frames or len(Clip(file).array)  # a streaming writer leaves the length out
         seconds = frames / header.samplerate

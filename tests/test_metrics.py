@@ -20,6 +20,10 @@ from hypothesis import strategies as st
 
 import msbench
 from material import ENTRIES, PIPER, SAMPLE_LIST, WHISPER, needs_data, person, piper, published_transcripts
+from msbench.languages import get_language
+from msbench.protocols import get_protocol
+from msbench.scoring.columns import transcript_columns
+from msbench_metrics.corpus_wer.corpus_wer import CorpusWer
 
 TEXTS = [entry["text"] for entry in ENTRIES]
 SPEAKERS = [entry["speaker_id"] for entry in ENTRIES]
@@ -70,15 +74,13 @@ def test_published_error_counts(system, n_errors):
     assert (result["subs"] + result["dels"] + result["ins"], result["n_ref_words"]) == (n_errors, 52_343)
     assert (result["n"], result["n_speakers"]) == (2939, 33)
     assert result["cer_corpus"] == pytest.approx(jiwer.cer(references, predictions))
-    for reference, prediction in zip(references, predictions, strict=True):
-        assert_counts_are_jiwers(metric, reference, prediction)
+    rows = pd.DataFrame(transcript_columns(references, predictions, get_language("en"), get_protocol("default")))
+    for row, *pair in zip(rows.assign(cer_corpus=rows["cer"]).to_dict("records"), references, predictions, strict=True):
+        assert_counts_are_jiwers(row, *pair)
 
 
-def assert_counts_are_jiwers(metric, reference, prediction):
-    ours, words = (
-        metric.compute(predictions=[prediction], references=[reference]),
-        jiwer.process_words(reference, prediction),
-    )
+def assert_counts_are_jiwers(ours, reference, prediction):
+    words = jiwer.process_words(reference, prediction)
     assert (ours["subs"], ours["dels"], ours["ins"]) == (words.substitutions, words.deletions, words.insertions)
     assert ours["cer_corpus"] == pytest.approx(jiwer.cer(reference, prediction))
 
@@ -88,7 +90,8 @@ WORDS = st.sampled_from(["a", "b", "ab", "año", "it's"])
 
 @given(st.lists(WORDS, min_size=1, max_size=80).map(" ".join), st.lists(WORDS, max_size=80).map(" ".join))
 def test_counts_equal_jiwers(reference, prediction):
-    assert_counts_are_jiwers(msbench.load_metric("corpus_wer"), reference, prediction)
+    ours = CorpusWer().compute(predictions=[prediction], references=[reference])
+    assert_counts_are_jiwers(ours, reference, prediction)
 
 
 def test_add_add_batch_and_compute_agree_in_any_order():
@@ -281,7 +284,7 @@ def test_cluster_bootstrap_takes_a_seed_and_refuses_gaps():
 def test_predicted_mos_is_the_engines_and_counts_a_failure_as_1():
     clips = [person(index) for index in range(3)]
     expected = msbench.Scorer("en", asr=None, encoder=None, mos="dnsmos").measure(clips, [""] * 3)["mos"]
-    metric = msbench.load_metric("predicted_mos", mos="dnsmos")
+    metric = msbench.load_metric("predicted_mos", small=True)
     metric.add_batch(predictions=clips[:2], speakers=["a", "b"])
     metric.add(prediction=soundfile.read(clips[2])[0], speaker="c", sampling_rate=32000)
     result = metric.compute(predictions=[None], speakers=["c"])

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from scipy import optimize, sparse
 
 from material import DATA, needs_data
+from msbench.errors import ModelError
 from msbench_builder.assignment import assign, turns
 from msbench_builder.corpora import load_corpus
 from msbench_builder.funnel import Funnel
-from msbench_builder.phonemes import Phonemiser
+from msbench_builder.phonemes import Phonemiser, espeak
 from msbench_builder.selection import Pool, apportion
 from msbench_builder.settings import Settings
 from msbench_builder.slicing import slice_corpus
@@ -62,6 +63,12 @@ def test_phonemes(lang, text, sounds):
     assert Phonemiser(Settings.of(lang), [text])(text, text) == (sounds, False)
 
 
+def test_without_espeak_the_message_says_how_to_get_it(monkeypatch):
+    monkeypatch.setenv("PHONEMIZER_ESPEAK_LIBRARY", "nowhere")
+    with pytest.raises(ModelError, match="apt install espeak-ng"):
+        espeak.__wrapped__()
+
+
 def test_a_switch_of_language_is_seen():
     assert Phonemiser(Settings.of("ne-NP"), [])("नेपाल hello", "")[1]
 
@@ -79,7 +86,7 @@ def units(text):
 
 
 @needs_data
-@pytest.mark.parametrize("size", [100, 300, 480, 490, 700, 1500])
+@pytest.mark.parametrize("size", [100, 300, 500, 510, 700, 1500])
 def test_selection_covers_all_where_that_is_possible_and_beats_chance(pool, size):
     held = [units(text) for text in pool.texts]
     everything = set().union(*held)

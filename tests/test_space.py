@@ -115,10 +115,6 @@ def choose(page, label, option):
     click(page, option, "option")
 
 
-def pick(page, utt):
-    page.locator("#items").get_by_text(utt).last.click()
-
-
 def upload(page, where, *files):
     page.locator(f"{where} input[type=file]").first.set_input_files(files)
     expect(page.locator(f"{where} a[download]").first).to_be_attached(**SLOWLY)
@@ -199,7 +195,7 @@ def test_browsing(page, run):
     choose(page, "Filters", row.speaker_id)
     shows(page, "#count", "1 of 5 items")
     page.keyboard.press("Escape")
-    pick(page, row.utt)
+    page.locator("#items").get_by_text(row.utt).last.click()
     shows(page, "#item", BY_UTT[row.utt]["prompt_text"])
     anchors = {"anchor_wer": f"{row.anchor_wer:.1%}", "anchor_mos": f"{row.anchor_mos:.2f}"}
     assert numbers(page, "#item") == anchors | {"sim_anchor": f"{row.sim_anchor:.3f}"}
@@ -216,7 +212,7 @@ def test_browsing(page, run):
     assert {name for name in archive.namelist() if name.endswith(".wav")} == {own["prompt_audio"] for own in entries}
 
     choose(page, "Split", "hard")
-    pick(page, "_hard_")
+    page.locator("#items").get_by_text("_hard_").last.click()
     shows(page, "#item", "Said as:")
     shows(page, "#models", "spelt")
 

@@ -17,7 +17,7 @@ from awkward import MARKUP, SHORT, TEXT, TEXTS, encoded
 from material import SAMPLE_LIST, person, write_list
 from msbench.audio.clips import FAILURES
 from msbench.formats import load_benchmark
-from msbench_space.benches import Benches, Settings, finish
+from msbench_space.benches import Benches, Settings, finish, model_options
 from msbench_space.jobs import Jobs
 from msbench_space.storage import Storage
 from msbench_space.unpacking import gather_outputs
@@ -95,6 +95,21 @@ def test_a_clip_without_a_stated_length_is_held_to_the_limit_too(tmp_path):
     upload = saved(tmp_path / "demo_01.wav", long[:40] + bytes(4) + long[44:])
     with pytest.raises(msbench.InputError, match="The limit is 5 minutes"):
         gather_outputs([upload], load_benchmark(SAMPLE_LIST), tmp_path / "job", Storage(tmp_path, 1))
+
+
+def test_models_that_are_not_named_are_small_and_default_is_never_so():
+    unnamed = dict.fromkeys(["asr", "encoder", "mos"])
+    assert model_options(unnamed, True) == {"small": True, **dict.fromkeys(unnamed, "default")}
+    assert not model_options(unnamed, False)["small"]
+    assert model_options(unnamed | {"asr": "default"}, True) == {"asr": "default", "encoder": "ge2e", "mos": "dnsmos"}
+
+
+def test_a_folder_named_like_a_clip_is_left_to_the_scorer(tmp_path):
+    upload = saved(tmp_path / "out.zip", zipped({"demo_01.wav/a.wav": b"", "demo_02.wav": b""}))
+    assert (
+        "demo_02"
+        in gather_outputs([upload], load_benchmark(SAMPLE_LIST), tmp_path / "job", Storage(tmp_path, 1)).by_utt
+    )
 
 
 SMALL_ZIP = zipped({"out/demo_01.wav": b"first", "out/wavs/demo_02.wav": b"second"})

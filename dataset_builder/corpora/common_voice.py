@@ -13,7 +13,7 @@ import pyarrow.csv
 from msbench import InputError
 from msbench.errors import first_line
 from msbench.languages import Language
-from msbench_builder.corpora.corpus import Corpus, clip_table, first_lines, folder_in, whole_numbers
+from msbench_builder.corpora.corpus import Corpus, clip_table, counts, first_lines, folder_in
 from msbench_builder.corpora.sources import Source, read
 
 logger = logging.getLogger("msbench")
@@ -45,7 +45,7 @@ def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
     name = posixpath.join(folder, "clip_durations.tsv")  # it only spares reading clips of the wrong length
     if name in present and (head := _head(source, name, _DURATIONS)):
         durations = _read(source, name, head, _DURATIONS).drop_duplicates("clip")
-        durations["duration"] = whole_numbers(durations.pop("duration[ms]")) / 1000
+        durations["duration"] = counts(durations.pop("duration[ms]")) / 1000
         clips = clips.drop(columns="duration").merge(durations.rename(columns={"clip": "path"}), "left", "path")
     releases = _RELEASE.findall(f"{source.path.absolute()}/{folder}")
     return Corpus(
@@ -89,8 +89,7 @@ def _clips(source: Source, name: str, split: str) -> pd.DataFrame:
         raise InputError(f"{source.path / name} lacks Common Voice's header, with {', '.join(_REQUIRED)} between tabs.")
     rows = _read(source, name, head, _REQUIRED + _OPTIONAL)
     up, down = (
-        whole_numbers(rows[column]) if column in rows else agreed
-        for column, agreed in (("up_votes", 2), ("down_votes", 0))
+        counts(rows[column]) if column in rows else agreed for column, agreed in (("up_votes", 2), ("down_votes", 0))
     )
     # Up to release 12 a sentence with quotes is quoted as in CSV. Later, quotes are plain characters.
     text = rows["sentence"].str.strip()

@@ -71,10 +71,10 @@ def fixed_rows(source: Source, name: str, fields: Sequence[str]) -> Iterator[dic
         yield dict(zip(fields, cells, strict=True))
 
 
-def whole_numbers(written: "pd.Series[str]") -> "pd.Series[float]":
-    """NaN for anything else, such as 4.824 for 4,824. pandas writes 12 as 12.0 in a column with gaps."""
+def counts(written: "pd.Series[str]") -> "pd.Series[float]":
+    """NaN for what is no number, and for 4.824, which a spreadsheet may have made of 4824."""
     written = written.str.strip()
-    return written.where(written.str.fullmatch(r"[0-9]+(\.0)?")).astype(float)
+    return written.where(written.str.fullmatch(r"[0-9]+(\.0|(\.[0-9]+)?[eE]\+?[0-9]+)?")).astype(float)
 
 
 def folder_in(language: Language, codes: Mapping[str, str], source: Source) -> str:

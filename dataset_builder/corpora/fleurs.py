@@ -9,7 +9,7 @@ from msbench.audio import RATE
 from msbench.formats import headerless
 from msbench.languages import Language
 from msbench_builder.corpora import plain
-from msbench_builder.corpora.corpus import Corpus, clip_table, first_lines, fixed_rows, folder_in, whole_numbers
+from msbench_builder.corpora.corpus import Corpus, clip_table, counts, first_lines, fixed_rows, folder_in
 from msbench_builder.corpora.sources import Folder, Source, open_source, read
 
 _TABLES = ("/train.tsv", "/dev.tsv", "/test.tsv")
@@ -38,7 +38,7 @@ def load(source: Source, found: Sequence[str], language: Language) -> Corpus:
         if holder is not source or name.startswith(folder)
     }
     table = pd.DataFrame(rows, dtype="string")
-    clips = clip_table(table.assign(duration=whole_numbers(table["samples"]) / RATE))
+    clips = clip_table(table.assign(duration=counts(table["samples"]) / RATE))
     return Corpus(
         "fleurs",
         clips.assign(approved=clips["path"].isin(places)),  # people download the splits that they need

@@ -77,8 +77,9 @@ def add(frame: Frame) -> None:
 
     query, exporting = [search, filters, *frame.choice], [status, prepare, download]
     frame.on([search.input, filters.input], find, query, [count, table])
-    frame.on(frame.switched, switch, frame.choice, [detail, count, table, search, filters, subset, *exporting])
-    frame.on([table.select], pick, frame.choice, [detail])
+    picking = frame.on([table.select], pick, frame.choice, [detail])
+    everything = [detail, count, table, search, filters, subset, *exporting]
+    frame.on(frame.switched, switch, frame.choice, everything, cancels=[picking])  # or the old split's item may follow
     reveal(detail, [table.select])
     frame.on([prepare.click], export, [subset, *frame.choice], exporting, trigger_mode="once", **FILES)
     frame.on([subset.input], unprepared, [], exporting)
