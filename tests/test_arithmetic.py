@@ -1,4 +1,4 @@
-"""From texts and embeddings to rows, and from rows to a summary, without a model. `perf/faults.py` tries these tests."""
+"""From texts and embeddings to rows, and from rows to a summary, without a model."""
 
 from itertools import combinations
 

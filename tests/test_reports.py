@@ -247,6 +247,12 @@ def test_a_report_replaces_a_report_and_nothing_else(runs, tmp_path):
     assert not (tmp_path / "new" / "comparisons.csv").exists()
 
 
+def test_a_run_may_take_its_name_from_any_folder(others, tmp_path):
+    run = msbench.Run(others[0].summary | {"name": None}, others[0].rows.assign(hyp_norm=None))
+    write_report(run.save(tmp_path / "déjà caf\udce9"), tmp_path, audio=False)
+    assert sheet(tmp_path, "flags")[0]["system"] == "déjà caf?"
+
+
 def test_a_full_disk_leaves_the_earlier_report_whole(others, tmp_path):
     write_report(others[0], tmp_path, audio=False)
     before, limits = {file: file.read_bytes() for file in tmp_path.iterdir()}, resource.getrlimit(resource.RLIMIT_FSIZE)

@@ -79,14 +79,19 @@ def _system(name: str | None, sources: Sequence[Source]) -> System:
     if not isinstance(sources, Sequence) or not sources:
         raise InputError(f"A system is a run, a run's folder or a list of those; got {sources!r:.80}.")
     runs = [_load(source) for source in sources]
-    folders = [Path(source).expanduser().resolve() for source in sources if not isinstance(source, Run)]
-    place = folders[0].name if folders else None
+    folders = [Path(os.path.expanduser(source)).resolve() for source in sources if not isinstance(source, Run)]
+    place = _printable(folders[0].name) if folders else None
     names = [str(run.summary["name"] or place or "run") for run in runs]
     if len(set(folders)) < len(folders) or len(set(runs)) < len(runs):
         raise InputError(f"One run is given twice as a seed of {name or names[0]}. Give each seed's own run.")
     check_comparable(list(zip(names, runs, strict=True)))
     stems = {_SEED_NUMBER.sub("", own) for own in names} if len(set(names)) > 1 else set()
-    return System(name or (stems.pop() if len(stems) == 1 else "") or names[0], runs, place)
+    return System(_printable(name or (stems.pop() if len(stems) == 1 else "") or names[0]), runs, place)
+
+
+def _printable(name: object) -> str:
+    """A folder's name need not be UTF-8."""
+    return str(name).encode(errors="replace").decode()
 
 
 def _load(source: Source) -> Run:

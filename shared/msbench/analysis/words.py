@@ -21,7 +21,7 @@ def wrong_words(rows: pd.DataFrame, lang: str) -> WrongWords:
     language, found = get_language(lang), WrongWords(Counter(), Counter())
     if "wer" not in rows:
         return found
-    wrong = rows[~rows["failed"] & (rows["subs"] + rows["dels"] > 0)]
+    wrong = rows[~rows["failed"] & (rows["subs"] + rows["dels"] > 0)].dropna(subset=["ref_norm", "hyp_norm"])
     for reference, transcript in zip(wrong["ref_norm"].tolist(), wrong["hyp_norm"].tolist(), strict=True):
         for written, heard in alignment(tokens(reference, language), tokens(transcript, language)):
             if not heard:

@@ -57,7 +57,7 @@ def write_report(
         "scores.tex": latex(boards),
     }
     files |= {f"{name}.csv": csv(table) if table else "" for name, table in sheets(boards).items()}
-    return _write(Path(out).expanduser(), files) / PAGE
+    return _write(Path(os.path.expanduser(out)), files) / PAGE
 
 
 def _parts(given: Given) -> Iterator[list[System]]:
