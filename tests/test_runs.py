@@ -86,6 +86,10 @@ def test_a_run_of_format_1_opens_whole():
         ({"signature": None}, lambda rows: rows, "its signature is None"),
         ({}, lambda rows: rows.drop(columns="subs"), "subs"),
         ({}, lambda rows: rows.assign(sim="high"), "its column sim holds"),
+        ({"sim_hi": None}, lambda rows: rows, "half an interval"),
+        ({"sim_floor": None}, lambda rows: rows, "sim_norm lacks"),
+        ({}, lambda rows: rows.assign(failed=0), "its column failed holds"),
+        ({}, lambda rows: rows.assign(flags=0), "flags are not lists"),
         ({}, lambda rows: rows.assign(utt="same"), "an id of its own"),
     ],
 )

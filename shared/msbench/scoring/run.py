@@ -37,6 +37,13 @@ _COLUMNS = {
     "sim_norm": dict.fromkeys(["sim_anchor", "sim_floor", "n_floor_pairs"], True),
     "mos": {"mos": True},
 }
+# What other columns hold, where a run has them.
+_KINDS = {
+    "utt|(gt_)?speaker_id": ("string", "integer"),
+    "text|(ref|hyp)_norm": ("string",),
+    "failed": ("boolean",),
+    "(prompt_)?duration|sim_(anchor|gt)|anchor_(wer|cer|mos|subs|dels|ins|cer_err|n_ref_.*)": ("floating", "integer"),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,7 +68,7 @@ class Run:
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the run, in place of an earlier one. Killed at any point, the folder opens as one of the two."""
-        folder = Path(folder).expanduser()
+        folder = Path(os.path.expanduser(folder))
         check_destination(folder)
         summary = json.dumps(self.summary, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
         table = pa.Table.from_pandas(self.rows, preserve_index=False)
@@ -71,17 +78,19 @@ class Run:
             b"msbench.outdates": _digest(folder / _SUMMARY),
         }
         rows = io.BytesIO()
-        pq.write_table(table.replace_schema_metadata(table.schema.metadata | handover), rows)
+        pq.write_table(table.replace_schema_metadata(table.schema.metadata | handover), rows, write_page_checksum=True)
         write_files(folder, {_ROWS: rows.getvalue(), _SUMMARY: summary})
         return folder
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Run":
-        folder = Path(folder).expanduser()
+        folder = Path(os.path.expanduser(folder))
         if not os.path.isfile(folder / _ROWS):
             raise InputError(f"{folder} is not a run: it has no {_ROWS}.")
         try:
-            table = pq.read_table(pa.BufferReader((folder / _ROWS).read_bytes()))  # Arrow takes some paths for URIs
+            content = pa.BufferReader((folder / _ROWS).read_bytes())  # Arrow takes some paths for URIs
+            table = pq.read_table(content, page_checksum_verification=True)
+            table.validate(full=True)
             handover = table.schema.metadata or {}
             interrupted = handover.get(b"msbench.outdates") == _digest(folder / _SUMMARY)
             summary = json.loads(handover[b"msbench.summary"] if interrupted else (folder / _SUMMARY).read_bytes())
@@ -91,15 +100,17 @@ class Run:
             _check(summary, rows)
         except InputError:
             raise
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{folder} is not a whole run ({type(error).__name__}: {error}).") from error
         return cls(summary, rows)
 
 
 def runs_within(folder: Path) -> list[Path]:
     """Where a folder is not a run itself, its subfolders that are: one for each language, for example."""
-    folder = folder.expanduser()
-    return [] if os.path.isfile(folder / _ROWS) else sorted(file.parent for file in folder.glob(f"*/{_ROWS}"))
+    folder = Path(os.path.expanduser(folder))
+    if not os.path.isdir(folder) or os.path.isfile(folder / _ROWS):
+        return []
+    return sorted(file.parent for file in folder.glob(f"*/{_ROWS}"))
 
 
 def check_destination(folder: Path) -> None:
@@ -128,7 +139,18 @@ def _check(summary: dict[str, Any], rows: pd.DataFrame) -> None:
     for key, kind in (dict.fromkeys(scores, int | float | None) | _KEYS).items():
         if not isinstance(summary[key], kind):
             raise TypeError(f"its {key} is {summary[key]!r:.40}")
+    for key in (key.removesuffix("_lo") for key in summary if key.endswith("_lo")):
+        if (summary[f"{key}_lo"] is None) != (summary[f"{key}_hi"] is None):
+            raise ValueError(f"its {key} has half an interval")
+    if summary.get("sim_norm") is not None and None in (summary["sim"], summary["sim_anchor"], summary["sim_floor"]):
+        raise ValueError("its sim_norm lacks a SIM, an anchor or a floor")
     Signature.parse(summary["signature"])
+    for names, kinds in _KINDS.items():
+        for name, values in rows.filter(regex=f"^({names})$").items():
+            if values.notna().any() and pd.api.types.infer_dtype(values) not in kinds:
+                raise TypeError(f"its column {name} holds {values.dtype}")
+    if not all(isinstance(own, list) and all(isinstance(flag, str) for flag in own) for own in rows["flags"]):
+        raise TypeError("its flags are not lists of names")
     for key, columns in _COLUMNS.items():
         for name, numeric in columns.items() if summary.get(key) is not None else ():
             if pd.api.types.is_numeric_dtype(rows[name]) != numeric:
