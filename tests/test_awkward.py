@@ -132,10 +132,12 @@ def test_the_command_line_gives_the_same_rows(evaluated, outputs, command, tmp_p
         assert command("score", outputs.folder, "--benchmark", benchmark, *models).returncode == 0
         own = msbench.Run.load(tmp_path / encoder).rows.set_index("utt").filter(list(outputs.paths), axis=0)
         pd.testing.assert_frame_equal(own[columns], evaluated.loc[own.index, columns], atol=1e-5, check_names=False)
+        for utt in own.index[own["failed"]]:
+            assert list(own.loc[utt, "flags"]) == list(evaluated.loc[utt, "flags"])
 
     rows(outputs.list, "none", "ge2e", ["failed", "duration", "trimmed_s", "sim"])
     entries = [{"utt": utt, "text": outputs.texts[utt], "lang": "en"} for utt in outputs.paths if utt in HEARD_AGAIN]
-    rows(write_list(tmp_path / "list", entries), WHISPER, "none", ["hyp_raw", "wer", "flags"])
+    rows(write_list(tmp_path / "list", entries), WHISPER, "none", ["hyp_raw", "wer", "failed"])
 
 
 def test_the_metric_modules_give_each_clip_alone_what_it_got_in_a_batch(evaluated, outputs):
