@@ -65,7 +65,7 @@ def _load(
         path, configs = hub.download(str(name), [lang], split)
         lang = configs[0] if configs else lang
     else:
-        path = Path(name).expanduser()
+        path = Path(os.path.expanduser(name))
     tables = item_tables(path)
     if split in SPLITS and not (tables and split in tables[choose_config(tables, lang, path)]):
         lender = _load(path, lang, audio_root, "main", track, cache)

@@ -1,5 +1,6 @@
 """A system's folder of clips, matched to a benchmark's items by name."""
 
+import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,8 +21,8 @@ class Outputs:
 
 
 def check_outputs_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        raise InputError(f"The outputs folder {folder} {'is a file' if folder.exists() else 'does not exist'}.")
+    if not os.path.isdir(folder):
+        raise InputError(f"The outputs folder {folder} {'is a file' if os.path.exists(folder) else 'does not exist'}.")
 
 
 def language_folders(folder: Path) -> list[str]:
