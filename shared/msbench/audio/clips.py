@@ -167,7 +167,7 @@ def as_clip(audio: Any, sampling_rate: int | None = None) -> Clip:
     if audio is None:
         return Clip()
     if isinstance(audio, str | os.PathLike):
-        return Clip(path=Path(audio).expanduser())
+        return Clip(path=Path(os.path.expanduser(audio)))
     if isinstance(audio, bytes):
         return Clip(data=audio)
     if hasattr(audio, "get_all_samples"):  # what `datasets` 4 and later decode to

@@ -74,7 +74,7 @@ def _load(
         return replace(read_pack(path, lang, split, track, cache), source=str(name))
     if split != "main":
         raise InputError(f"{name} has no split {split!r}. Leave --split out, or choose {' or '.join(SPLITS)}.")
-    return read_list(path, lang, Path(audio_root).expanduser() if audio_root else None, track)
+    return read_list(path, lang, Path(os.path.expanduser(audio_root)) if audio_root else None, track)
 
 
 def fetch(benchmark: str | None = None, lang: str | list[str] | None = None, *, out: StrPath | None = None) -> Path:
@@ -83,7 +83,7 @@ def fetch(benchmark: str | None = None, lang: str | list[str] | None = None, *, 
     sources = {benchmark} if benchmark else {hub.published_pack(code) for code in langs or ["en-US"]}
     if len(sources) > 1:
         raise InputError(f"These languages are in different packs ({', '.join(sorted(sources))}). Fetch each apart.")
-    folder = Path(out).expanduser() if out else None
+    folder = Path(os.path.expanduser(out)) if out else None
     # The Hub's client overwrites what differs. It keeps its records in .cache, so that marks an earlier download.
     if folder and (folder.is_file() or any(folder.glob("*"))) and not (folder / ".cache" / "huggingface").is_dir():
         raise InputError(f"{folder} is neither empty nor an earlier download. Choose another --out.")

@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
@@ -36,7 +37,7 @@ def export(
     """Write the list and its clips into `out`, and return the list's path. No file with other content is replaced."""
     if format not in _LISTS:
         raise InputError(f"Unknown format {format!r}. Choose from: {', '.join(_LISTS)}.")
-    folder = Path(out).expanduser()
+    folder = Path(os.path.expanduser(out))
     items = load_benchmark(benchmark, lang, **selection).subset(limit)
     if full_rate and not all(item.prompt_audio_orig for item in items if item.prompt_audio):
         raise InputError("This benchmark or track stores no full-rate prompts apart. Leave --full-rate out.")
