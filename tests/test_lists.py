@@ -188,3 +188,13 @@ def test_a_subset_is_spread_over_lengths(load):
     benchmark = load("utt,text,speaker_id\n" + "".join(f"u{n},{'x' * (n + 1)},s{n}\n" for n in range(200)))
     tenths = Counter((len(item.text) - 1) // 20 for item in benchmark.subset(20))
     assert all(1 <= tenths[tenth] <= 3 for tenth in range(10))
+
+
+@pytest.mark.parametrize("added", [["good", "bad", "good", "good"], ["3.2", "4.1", "2.75", "5"]])
+def test_a_column_added_to_three_fields_is_not_taken_for_the_texts(load, added):
+    def listed(fourth):
+        return load("\n".join(f"u{n}|Some words.|p/{n}.wav|{own}" for n, own in enumerate(fourth))).items
+
+    with pytest.raises(InputError, match="line 1: the fourth field is the text to say"):
+        listed(added)
+    assert [item.text for item in listed(["Yes.", "No.", "Stop", "Go"])] == ["Yes.", "No.", "Stop", "Go"]

@@ -39,12 +39,23 @@ def _read(lines: list[str], path: Path) -> Iterator[Record]:
         raise line_error(path, rows[0][0], "a header without `utt` and `text`. Give the two columns those names.")
     if rows and all(cells[0].count(" ") > 1 and _ID.fullmatch("|".join(cells[1:])) for _, cells in rows):
         raise line_error(path, rows[0][0], f"the text stands before the id. Swap them. {_OR_A_HEADER}")
+    if _are_labels([cells[3] for _, cells in rows if len(cells) == 4]):
+        problem = (
+            "the fourth field is the text to say, but these look like labels or figures. If they are, remove them."
+        )
+        raise line_error(path, rows[0][0], f"{problem} {_OR_A_HEADER}")
     for number, cells in rows:
         fields = _fields(cells, len(rows[0][1]), path, number)
         own = fields.get("gt_audio") or _beside(path, "wavs", fields["utt"])
         fields["gt_audio"] = own or _beside(path, FOLDERS["gt_audio"], fields["utt"])  # there, it may be anyone's
         fields["sim_ref_audio"] = _beside(path, FOLDERS["sim_ref_audio"], fields["utt"])
         yield Record(number, fields | {"gt_same_speaker": str(bool(own))})
+
+
+def _are_labels(texts: list[str]) -> bool:
+    """A list of three fields to which someone has added a column has the shape of one of four."""
+    few_or_figures = 2 * len(set(texts)) <= len(texts) or not any(map(str.isalpha, "".join(texts)))
+    return len(texts) > 2 and all(map(_ID.fullmatch, texts)) and few_or_figures
 
 
 def _beside(path: Path, folder: str, utt: str) -> str:
