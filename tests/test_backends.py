@@ -280,7 +280,7 @@ print(torch.get_float32_matmul_precision(), "SB_DISABLE_QUIRKS" in os.environ)
 def test_short_and_long_clips_score_the_same_alone_or_together(folders, kind, spec, column):
     wave, rate, text = piper()
     # The long clip goes through once: it is there to be scored, and to be what the others would be padded to.
-    longest = 32 if kind == "asr" else 60  # a recogniser hears no more than a window at once
+    longest = 32 if kind == "asr" or spec == "dnsmos" else 60  # these hear one window at a time
     clips = [wave[rate : rate * 111 // 100], wave[: 2 * rate], wave, np.resize(wave, longest * rate)]
     scorer = only(**{kind: spec.format(**folders)})
 

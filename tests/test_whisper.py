@@ -208,7 +208,7 @@ def test_a_loop_that_spelling_forces_is_not_charged_to_the_clip(english_only):
     penalty = {"repetition_penalty": 1.5}
 
     def heard(**decoding):
-        protocol = replace(msbench.protocols.DEFAULT, decoding=msbench.protocols.Decoding(**decoding))
+        protocol = replace(msbench.protocols.DEFAULT, decoding=msbench.protocols.Decoding(max_tokens=100, **decoding))
         scorer = msbench.Scorer("en", protocol=protocol, asr=f"whisper:{english_only}", encoder=None, mos=None)
         return scorer.measure([person()], [""])["hyp_raw"][0]
 
