@@ -19,9 +19,7 @@ def print_ladder(ladder: pd.DataFrame, target: str, console: Console) -> None:
         first["step"], Text(first["change"]), *(_value(first[name], form) for name, (_, form) in shown.items())
     )
     for step in steps:
-        moves = (
-            _move(step[f"{name}_moved"], form) if step["change"] else "" for name, (_, form) in shown.items()
-        )
+        moves = (_move(step[f"{name}_moved"], form) if step["change"] else "" for name, (_, form) in shown.items())
         table.add_row(step["step"], Text(step["change"] or "none", "" if step["change"] else "dim"), *moves)
     table.add_row(
         "in the end", Text(target), *(_value(steps[-1][name], form) for name, (_, form) in shown.items()), style="bold"
