@@ -234,3 +234,9 @@ def test_a_damaged_table_gives_clips_or_a_message(tmp_path_factory, name, where,
     table.write_bytes(content[:at] + piece + content[at + cut :])
     with suppress(msbench.InputError):
         assert slice_corpus(load_corpus(table, ENGLISH), Settings.of("en"), Funnel())["text"].str.len().all()
+
+
+def test_votes_and_labels_as_people_type_them(tmp_path):
+    folder = corpora.common_voice(tmp_path, [row(FEW[0], gender="FEMALE.", up_votes="２")]) / "en"
+    clips = load_corpus(folder, ENGLISH).clips
+    assert clips[["gender", "approved"]].to_numpy().tolist() == [["female", True]]

@@ -1,6 +1,7 @@
 """A corpus, whatever its layout: a table of clips, and a way to read their bytes."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,11 +45,16 @@ def clip_table(rows: pd.DataFrame | Iterable[Mapping[str, Any]]) -> pd.DataFrame
     for name in TEXT_COLUMNS:
         column = given[name] if name in given else pd.Series("", given.index)
         table[name] = column.astype("string[pyarrow]").fillna("").str.strip()
-    genders = table["gender"].astype("category").map(lambda label: _GENDERS.get(label.lower(), "unknown"))
+    genders = table["gender"].astype("category").map(lambda label: _GENDERS.get(_keyword(label), "unknown"))
     table["gender"] = genders.astype("string[pyarrow]")
+    table["split"] = table["split"].astype("category").map(_keyword).astype("string[pyarrow]")
     table["duration"] = given["duration"].astype(float) if "duration" in given else np.nan
     table["approved"] = given["approved"].astype(bool) if "approved" in given else True
     return table.reset_index(drop=True)
+
+
+def _keyword(typed: str) -> str:
+    return unicodedata.normalize("NFKC", typed).lower().rstrip(".")
 
 
 def lines_of(source: Source, name: str) -> list[str]:
@@ -73,7 +79,7 @@ def fixed_rows(source: Source, name: str, fields: Sequence[str]) -> Iterator[dic
 
 def counts(written: "pd.Series[str]") -> "pd.Series[float]":
     """NaN for what is no number, and for 4.824, which a spreadsheet may have made of 4824."""
-    written = written.str.strip()
+    written = written.str.normalize("NFKC").str.strip()
     return written.where(written.str.fullmatch(r"[0-9]+(\.0|(\.[0-9]+)?[eE]\+?[0-9]+)?")).astype(float)
 
 

@@ -49,7 +49,7 @@ def _rows(source: Source, name: str) -> Iterator[dict[str, str | None]]:
         if audio is None or "\0" in audio:
             raise line_error(source.path / name, record.line, "no `audio`. Every row needs the path of a clip.")
         path = posixpath.normpath(posixpath.join(posixpath.dirname(name), audio.replace("\\", "/")))
-        own = {"path": path, "speaker": record.label("speaker"), "split": (record.get("split") or "").lower()}
+        own = {"path": path, "speaker": record.label("speaker")}
         yield {column: record.get(column) for column in _SPELLINGS} | own
 
 
