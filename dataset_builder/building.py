@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from msbench import InputError, extras
+from msbench.files import user_path
 from msbench.formats import StrPath
 from msbench.formats.pack import read_rows
 from msbench.formats.pack_layout import build_record, item_tables
@@ -61,7 +62,7 @@ def build(
     settings = Settings.of(lang, examples=examples, seed=seed, accents=[accent] if isinstance(accent, str) else accent)
     specs: dict[Kind, Models] = {"asr": asr, "encoder": encoder, "mos": mos}
     jury = Jury(settings.language, specs, speaker_encoder, speaker_cut, small, device=device, cache=cache)
-    path, staging = Path(corpus).expanduser(), Staging(pack_folder(out), settings.config)
+    path, staging = user_path(corpus), Staging(pack_folder(out), settings.config)
     with staging.open():
         if is_archive(path):  # indexing one takes long, so what is missing must show first
             espeak()

@@ -112,7 +112,7 @@ def validate_release() -> None:
     parser.add_argument("--langs", nargs="+", help="by default all")
     given = parser.parse_args()
 
-    from msbench.v2.workspace import FETCHED, REPACKED, default_pack
+    from msbench.matching.v2.workspace import FETCHED, REPACKED, default_pack
 
     versions = ((given.v1, default_pack(FETCHED)), (given.v2, default_pack(REPACKED)))
     *old, new = [named or usual for named, usual in versions if named or usual.exists()] or [versions[1][1]]

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from msbench import InputError, Scorer, protocols
+from msbench.files import user_path
 from msbench.languages import Language
 from msbench.models import Choice, Kind
 from msbench.scoring.panel import Specs, labelled_choices
@@ -30,7 +30,7 @@ class Judge:
         checkpoint = self.choice.checkpoint
         if checkpoint is None:
             return self.choice.name
-        return None if Path(checkpoint).expanduser().exists() else f"{self.choice.name}:{checkpoint}"
+        return None if user_path(checkpoint).exists() else f"{self.choice.name}:{checkpoint}"
 
 
 @dataclass(frozen=True)

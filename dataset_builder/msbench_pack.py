@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from datasets.data_files import DataFilesDict
 
 from msbench import InputError
+from msbench.files import user_path
 from msbench.formats import hub
 from msbench.formats.pack_layout import METRICS_CONFIGS, choose_config, item_tables, split_files
 
@@ -57,7 +58,7 @@ def _find(source: str | None, name: str | None) -> tuple[str, dict[str, list[Pat
         pack, configs = hub.download(source, [] if pattern else [name], reports=bool(pattern))
         name = configs[0] if configs else name
     else:
-        pack = Path(source).expanduser().absolute()
+        pack = user_path(source).absolute()
     if name and pattern:
         if files := sorted(pack.glob(pattern)):
             return name, {"train": files}

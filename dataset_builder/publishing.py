@@ -13,6 +13,7 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 
 from msbench import InputError, MsbenchError, __version__
 from msbench.errors import first_line, some_of
+from msbench.files import user_path
 from msbench.formats import StrPath
 from msbench.formats.pack_layout import CARD, item_tables, report_patterns
 from msbench.metric_modules import installed_metrics, stub
@@ -48,7 +49,7 @@ def publish_pack(
 ) -> Upload:
     """Only the pack's own files are sent, in one commit. A dry run validates, and asks nothing of the Hub."""
     _check_repo(repo)
-    folder = Path(pack).expanduser()
+    folder = user_path(pack)
     tables = item_tables(folder)
     if not (tables and (folder / CARD).is_file()):
         raise InputError(f"{folder} is not a pack of tables with a card. Make one with msbench build.")

@@ -14,8 +14,8 @@ import soundfile
 from msbench import Scorer, __version__
 from msbench.audio import Clip, ClipError
 from msbench.cache import Cache
+from msbench.hearing.heard import Task
 from msbench.progress import track
-from msbench.scoring.heard import Task
 from msbench.similarity import Embedding
 from msbench.threads import CORES, map_ahead
 from msbench_builder.quality import Quality, examine

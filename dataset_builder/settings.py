@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from msbench import InputError
+from msbench.files import user_path
 from msbench.formats import StrPath
 from msbench.languages import Language, get_language
 from msbench.stats.intervals import SEED
@@ -42,7 +43,7 @@ class Settings:
 
 
 def pack_folder(given: StrPath) -> Path:
-    folder = Path(given).expanduser()
+    folder = user_path(given)
     try:
         str(folder.resolve()).encode()
     except UnicodeError:

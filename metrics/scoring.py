@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Generic, TypeVar
 import pandas as pd
 
 from msbench import InputError, Scorer
+from msbench.hearing.heard import Heard, Task
 from msbench.languages import get_language
 from msbench.protocols import Signature, get_protocol
 from msbench.scoring.columns import Columns, clip_columns
-from msbench.scoring.heard import Heard, Task
 from msbench.scoring.summary import Context, Group, checked_cluster, summarise
 from msbench_metrics.base import Options, RowMetric
 

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 from msbench import Evaluator, InputError, Item, splits
 from msbench.demo import SAMPLE
 from msbench.errors import some_of
+from msbench.files import user_path
 from msbench.formats import fetch, hub, load_benchmark
 from msbench.formats.pack_layout import item_tables
 from msbench.items import Benchmark
@@ -161,7 +162,7 @@ class Benches:
         source = self.settings.source
         if self.settings.langs:
             return list(dict.fromkeys(self.settings.langs))
-        folder = fetch(str(source)) if hub.is_hub_id(source) else Path(str(source)).expanduser()
+        folder = fetch(str(source)) if hub.is_hub_id(source) else user_path(str(source))
         return sorted(item_tables(folder), key=lambda lang: lang != "en-US") or [self._read(None, "main").lang]
 
 

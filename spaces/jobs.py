@@ -16,12 +16,12 @@ import msbench
 from msbench import Evaluator, InputError, Item, Run
 from msbench.audio import Clip
 from msbench.errors import some_of
+from msbench.hearing.references import References
 from msbench.protocols import Signature
 from msbench.report import Sounds, html_page
 from msbench.scoring.anchors import measure_anchors
 from msbench.scoring.diagnosis import diagnose
 from msbench.scoring.passages import passage_columns
-from msbench.scoring.references import References
 from msbench.scoring.scorer import output_tasks, reference_tasks
 from msbench_space.benches import Bench, Benches, Job
 from msbench_space.storage import REPORT, Storage

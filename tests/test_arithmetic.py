@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.spatial import distance
 
+from msbench.hearing.heard import Heard
 from msbench.languages import get_language
 from msbench.protocols import DEFAULT, Signature
 from msbench.scoring.columns import floor_columns, mos_column, sim_column, transcript_columns
-from msbench.scoring.heard import Heard
 from msbench.scoring.summary import Context, summarise
 
 ENGLISH = get_language("en")

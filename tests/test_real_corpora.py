@@ -16,7 +16,7 @@ import msbench
 from corpora import build_unrated as build
 from material import DATA, WHISPER, librispeech, needs_data, needs_ffmpeg
 from msbench.audio import Clip
-from msbench.scoring.heard import Task
+from msbench.hearing.heard import Task
 from msbench_builder import validate
 from msbench_builder.clustering import CUTS, cluster
 

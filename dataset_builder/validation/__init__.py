@@ -5,6 +5,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from msbench import InputError
+from msbench.files import user_path
 from msbench.formats import StrPath, hub, load_benchmark
 from msbench.formats.pack import read_rows
 from msbench.formats.pack_audio import audio_cells
@@ -17,8 +18,8 @@ from msbench.formats.pack_layout import (
     readable,
     split_files,
 )
+from msbench.hearing.references import check_recordings
 from msbench.languages import get_language
-from msbench.scoring.references import check_recordings
 from msbench.splits import SPLITS
 from msbench_builder.corpora import load_corpus
 from msbench_builder.settings import pack_folder
@@ -98,7 +99,7 @@ def _check_language(pack: Path, config: str, corpus: StrPath | None, progress: b
     yield from check_anchors(pack, config, rows)
     yield from check_borrowed(tables, borrowed, files, rows)
     if corpus:
-        yield from check_readers(rows, load_corpus(Path(corpus).expanduser(), get_language(config), progress), config)
+        yield from check_readers(rows, load_corpus(user_path(corpus), get_language(config), progress), config)
 
 
 def _check_plain_files(folder: Path, lang: str | None, progress: bool) -> list[str]:

@@ -12,9 +12,9 @@ from msbench import InputError
 from msbench.audio import Clip
 from msbench.audio.clips import as_clip
 from msbench.audio.samples import to_numpy
+from msbench.hearing.heard import Heard, Task
 from msbench.protocols import Signature, get_protocol
 from msbench.scoring.columns import cosines, floor_columns, sim_column
-from msbench.scoring.heard import Heard, Task
 from msbench.similarity import Embedding
 from msbench_metrics.base import Options, label
 from msbench_metrics.scoring import SHARED_DEFAULTS, Example, ScoringMetric, ids_by_content

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 from msbench import InputError, normalize
 from msbench.audio.clips import as_clip, names_audio
+from msbench.hearing.heard import Heard, Task
 from msbench.items import checked_text
 from msbench.languages import get_language
 from msbench.protocols import Signature, get_protocol
 from msbench.scoring.columns import word_columns
-from msbench.scoring.heard import Heard, Task
 from msbench_metrics.base import Options, label
 from msbench_metrics.scoring import SHARED_DEFAULTS, UNLABELLED, Example, ScoringMetric, ids_by_content
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from msbench.audio.clips import as_clip
+from msbench.hearing.heard import Task
 from msbench.protocols import get_protocol
 from msbench.scoring.columns import mos_column
-from msbench.scoring.heard import Task
 from msbench_metrics.base import Options, label
 from msbench_metrics.scoring import SHARED_DEFAULTS, UNLABELLED, Example, ScoringMetric, ids_by_content
 

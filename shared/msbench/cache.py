@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from msbench.errors import InputError
+from msbench.files import user_path
 
 Value = str | float | bytes
 
@@ -20,7 +21,7 @@ _WAIT_SECONDS = 30  # for another process to finish writing
 
 def cache_folder() -> Path:
     default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "msbench"
-    return Path(os.environ.get("MSBENCH_CACHE") or default).expanduser()
+    return user_path(os.environ.get("MSBENCH_CACHE") or default)
 
 
 def cache_limit() -> int:

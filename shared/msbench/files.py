@@ -1,4 +1,4 @@
-"""Writing results so that a full disk or a kill leaves the earlier ones whole."""
+"""Paths as users give them, and writing results so that a full disk or a kill leaves the earlier ones whole."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -7,6 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msbench.errors import InputError
+
+
+def user_path(given: str | os.PathLike[str]) -> Path:
+    """With ~ as the home folder. `Path.expanduser` would fail on a name that merely begins with one."""
+    return Path(os.path.expanduser(given))
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:

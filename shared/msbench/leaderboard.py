@@ -11,12 +11,12 @@ import pandas as pd
 
 from msbench import normalize
 from msbench.errors import InputError, some_of
-from msbench.files import write_files
+from msbench.files import user_path, write_files
 from msbench.formats import StrPath, load_benchmark
+from msbench.hearing.heard import Heard
 from msbench.languages import get_language
 from msbench.protocols import NEPALI, Signature
 from msbench.scoring import columns
-from msbench.scoring.heard import Heard
 from msbench.scoring.run import FORMAT_VERSION, Run
 from msbench.scoring.summary import Context, summarise
 
@@ -28,7 +28,7 @@ _MODELS = {"asr": NEPALI.asr, "encoder": NEPALI.encoder, "mos": NEPALI.mos}
 
 def write(run: Run | StrPath, file: StrPath) -> Path:
     """Only a run of every item under the leaderboard's protocol and models. An earlier entry may be replaced."""
-    run, path = run if isinstance(run, Run) else Run.load(run), Path(file).expanduser()
+    run, path = run if isinstance(run, Run) else Run.load(run), user_path(file)
     summary, signature = run.summary, Signature.parse(run.summary["signature"])
     needed = {"protocol": NEPALI.name, "items": "all", **_MODELS}
     for name, value in needed.items():
@@ -54,7 +54,7 @@ def write(run: Run | StrPath, file: StrPath) -> Path:
 
 def read(file: StrPath, benchmark: StrPath | None = None) -> Run:
     """An entry with intervals. It names no texts or speakers, so those come from `benchmark`: by default, its own."""
-    path = Path(file).expanduser()
+    path = user_path(file)
     name, track, given = _entry(path)
     loaded = load_benchmark(benchmark, "ne-NP", track=track)
     by_utt, language = {item.utt: item for item in loaded.items}, get_language(loaded.lang)

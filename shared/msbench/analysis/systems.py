@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from msbench.errors import InputError, some_of
+from msbench.files import user_path
 from msbench.scoring.run import Run, runs_within
 
 Source = Run | str | os.PathLike[str]
@@ -79,7 +80,7 @@ def _system(name: str | None, sources: Sequence[Source]) -> System:
     if not isinstance(sources, Sequence) or not sources:
         raise InputError(f"A system is a run, a run's folder or a list of those; got {sources!r:.80}.")
     runs = [_load(source) for source in sources]
-    folders = [Path(os.path.expanduser(source)).resolve() for source in sources if not isinstance(source, Run)]
+    folders = [user_path(source).resolve() for source in sources if not isinstance(source, Run)]
     place = _printable(folders[0].name) if folders else None
     names = [str(run.summary["name"] or place or "run") for run in runs]
     if len(set(folders)) < len(folders) or len(set(runs)) < len(runs):

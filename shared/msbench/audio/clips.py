@@ -15,6 +15,7 @@ import soundfile
 
 from msbench.audio.samples import Samples, average, to_mono, to_numpy
 from msbench.errors import InputError
+from msbench.files import user_path
 
 SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus")
 MIN_SECONDS = 0.1
@@ -167,7 +168,7 @@ def as_clip(audio: Any, sampling_rate: int | None = None) -> Clip:
     if audio is None:
         return Clip()
     if isinstance(audio, str | os.PathLike):
-        return Clip(path=Path(os.path.expanduser(audio)))
+        return Clip(path=user_path(audio))
     if isinstance(audio, bytes):
         return Clip(data=audio)
     if hasattr(audio, "get_all_samples"):  # what `datasets` 4 and later decode to

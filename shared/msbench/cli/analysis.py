@@ -9,6 +9,7 @@ import typer
 
 import msbench
 from msbench.cli.options import option
+from msbench.files import user_path
 
 _SEEDS = "Seeds of one system are joined by commas, and may be named: big=runs/a,runs/b."
 
@@ -80,7 +81,7 @@ def _system(text: str) -> str | list[str] | dict[str, list[str]]:
     """Folders may be named like `lr=0.1,steps=5`, so whatever exists is taken as it is."""
 
     def exist(folders: list[str]) -> bool:
-        return all(os.path.exists(os.path.expanduser(folder)) for folder in folders)
+        return all(os.path.exists(user_path(folder)) for folder in folders)
 
     name, named, rest = text.partition("=")
     if exist([text]) or not (named or "," in text):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from msbench.cli.options import option
+from msbench.files import user_path
 
 
 def demo(
@@ -22,7 +23,7 @@ def demo(
     from msbench.demo import LIST, SAMPLE, SYSTEMS, score_systems
     from msbench.report.terminal import print_scores, print_small_print
 
-    out = out and out.expanduser()
+    out = out and user_path(out)
     console = Console(highlight=False, markup=False)
     console.print(
         "Scoring two systems on a few Common Voice speakers (CC0), with whisper-base, GE2E and DNSMOS. These small "

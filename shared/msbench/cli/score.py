@@ -21,6 +21,7 @@ from msbench.cli.options import (
     Track,
     option,
 )
+from msbench.files import user_path
 
 
 def score(
@@ -91,8 +92,8 @@ def score(
         "cluster": cluster,
         "cache": not no_cache,
     }
-    langs = [] if lang else language_folders(outputs.expanduser())
-    folders = {own: out.expanduser() / own for own in langs or [""]} if out else {}
+    langs = [] if lang else language_folders(user_path(outputs))
+    folders = {own: user_path(out) / own for own in langs or [""]} if out else {}
     for folder in folders.values():
         check_destination(folder)
     with launched() as team:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from msbench import InputError
 from msbench.cli.errors import explaining_errors
+from msbench.files import user_path
 
 if TYPE_CHECKING:
-    from msbench.v2.measuring import Job, Result
+    from msbench.matching.v2.measuring import Job, Result
 
 
 @explaining_errors()
@@ -26,8 +27,8 @@ def wer() -> None:
     parser.add_argument("--no-ci", action="store_true", help="leave the intervals out")
     given, started = parser.parse_args(), time.time()
 
+    from msbench.matching.v2.measuring import label
     from msbench.protocols import Decoding
-    from msbench.v2.measuring import label
 
     window = int(given.chunk_length_s) if given.chunk_length_s else None
     decoding = Decoding(repetition_penalty=given.repetition_penalty, window_seconds=window, seed=given.seed)
@@ -47,7 +48,7 @@ def sim() -> None:
     if given.pairs < 1 or given.seed < 0:
         parser.error("--pairs must be 1 or more, and --seed 0 or more")
 
-    from msbench.v2.measuring import label
+    from msbench.matching.v2.measuring import label
 
     job, file = _job(given, "sim", given.mode, label(given.encoder))
     _finish(job.similarity(given.encoder, given.mode, given.pairs, given.seed), file, started)
@@ -60,8 +61,8 @@ def report() -> None:
     parser.add_argument("--out", type=Path, help="the page's path")
     given = parser.parse_args()
 
-    from msbench.v2.reporting import write_report
-    from msbench.v2.workspace import RESULTS, existing_pack
+    from msbench.matching.v2.reporting import write_report
+    from msbench.matching.v2.workspace import RESULTS, existing_pack
 
     folder = existing_pack(given.pack) / RESULTS
     page = given.out or folder / "results_v2.md"
@@ -77,9 +78,9 @@ def fetch() -> None:
     given = parser.parse_args()
 
     from msbench.formats.hub import published_pack
-    from msbench.v2 import workspace
+    from msbench.matching.v2 import workspace
 
-    pack = Path(given.pack).expanduser() if given.pack else workspace.default_pack()
+    pack = user_path(given.pack) if given.pack else workspace.default_pack()
     for line in workspace.fetch(given.repo or published_pack("en-US"), given.langs, pack, given.force):
         print(line)
 
@@ -104,8 +105,8 @@ def _measuring(description: str) -> ArgumentParser:
 
 
 def _job(given: Namespace, measure: str, audio: str, *model: str | None) -> tuple["Job", Path]:
-    from msbench.v2.measuring import Job, result_file
-    from msbench.v2.workspace import existing_pack
+    from msbench.matching.v2.measuring import Job, result_file
+    from msbench.matching.v2.workspace import existing_pack
 
     if (audio == "synth") != bool(given.synth_dir):
         raise InputError(f"--synth-dir and --{'audio' if measure == 'wer' else 'mode'} synth go together.")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from msbench.errors import InputError
+from msbench.files import user_path
 from msbench.formats import hub
 from msbench.formats.cross_lingual import paired, with_prompts_in
 from msbench.formats.lists import read_list
@@ -65,7 +66,7 @@ def _load(
         path, configs = hub.download(str(name), [lang], split)
         lang = configs[0] if configs else lang
     else:
-        path = Path(os.path.expanduser(name))
+        path = user_path(name)
     tables = item_tables(path)
     if split in SPLITS and not (tables and split in tables[choose_config(tables, lang, path)]):
         lender = _load(path, lang, audio_root, "main", track, cache)
@@ -74,7 +75,7 @@ def _load(
         return replace(read_pack(path, lang, split, track, cache), source=str(name))
     if split != "main":
         raise InputError(f"{name} has no split {split!r}. Leave --split out, or choose {' or '.join(SPLITS)}.")
-    return read_list(path, lang, Path(os.path.expanduser(audio_root)) if audio_root else None, track)
+    return read_list(path, lang, user_path(audio_root) if audio_root else None, track)
 
 
 def fetch(benchmark: str | None = None, lang: str | list[str] | None = None, *, out: StrPath | None = None) -> Path:
@@ -83,7 +84,7 @@ def fetch(benchmark: str | None = None, lang: str | list[str] | None = None, *, 
     sources = {benchmark} if benchmark else {hub.published_pack(code) for code in langs or ["en-US"]}
     if len(sources) > 1:
         raise InputError(f"These languages are in different packs ({', '.join(sorted(sources))}). Fetch each apart.")
-    folder = Path(os.path.expanduser(out)) if out else None
+    folder = user_path(out) if out else None
     # The Hub's client overwrites what differs. It keeps its records in .cache, so that marks an earlier download.
     if folder and (folder.is_file() or any(folder.glob("*"))) and not (folder / ".cache" / "huggingface").is_dir():
         raise InputError(f"{folder} is neither empty nor an earlier download. Choose another --out.")

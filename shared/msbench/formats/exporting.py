@@ -3,7 +3,6 @@
 import io
 import json
 import logging
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
@@ -12,7 +11,7 @@ import soundfile
 
 from msbench.audio import Clip
 from msbench.errors import InputError, some_of
-from msbench.files import write_files
+from msbench.files import user_path, write_files
 from msbench.formats import Selection, StrPath, load_benchmark, pack_layout
 from msbench.formats.layouts import seed_tts
 from msbench.items import Benchmark, Item
@@ -37,7 +36,7 @@ def export(
     """Write the list and its clips into `out`, and return the list's path. No file with other content is replaced."""
     if format not in _LISTS:
         raise InputError(f"Unknown format {format!r}. Choose from: {', '.join(_LISTS)}.")
-    folder = Path(os.path.expanduser(out))
+    folder = user_path(out)
     items = load_benchmark(benchmark, lang, **selection).subset(limit)
     if full_rate and not all(item.prompt_audio_orig for item in items if item.prompt_audio):
         raise InputError("This benchmark or track stores no full-rate prompts apart. Leave --full-rate out.")

@@ -12,16 +12,17 @@ import pandas as pd
 from msbench import normalize
 from msbench.audio import Clip
 from msbench.errors import InputError
+from msbench.files import user_path
 from msbench.formats import StrPath
 from msbench.formats.outputs import check_outputs_folder, find_outputs
 from msbench.formats.signed import benchmark_of
+from msbench.hearing.heard import Heard
 from msbench.items import Benchmark
 from msbench.languages import Language, get_language
 from msbench.models import ModelSpec
 from msbench.progress import track
 from msbench.protocols import Conversion, Decoding, Protocol, Signature, get_protocol
 from msbench.scoring import columns
-from msbench.scoring.heard import Heard
 from msbench.scoring.run import Run
 from msbench.scoring.scorer import KINDS, Scorer, output_tasks, reference_tasks
 from msbench.scoring.summary import STATISTICS
@@ -82,7 +83,7 @@ def attribute(
         ladder.append(_rung(step, change, rows, protocol))
     audio = None
     if outputs:
-        check_outputs_folder(folder := Path(outputs).expanduser())
+        check_outputs_folder(folder := user_path(outputs))
         loaded = benchmark_of(signature, benchmark, prompt_benchmark, audio_root)
         audio = _Audio(run, signature, folder, loaded, device, progress)
     if audio and models:

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from msbench import __version__
 from msbench.errors import ModelError
+from msbench.files import user_path
 from msbench.languages import Language
 from msbench.models import Choice, identity
 from msbench.models.interfaces import M
@@ -100,7 +100,7 @@ class Held(Generic[M]):
 
     @property
     def _key(self) -> str:
-        checkpoint = Path(self.choice.checkpoint or "?").expanduser()
+        checkpoint = user_path(self.choice.checkpoint or "?")
         source = checkpoint.resolve() if checkpoint.exists() else self.choice.checkpoint
         visible = os.environ.get("CUDA_VISIBLE_DEVICES")  # with the machine, it decides the device and the precision
         where = [platform.node(), sys.prefix, visible, self._asked_device]

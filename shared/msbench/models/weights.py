@@ -18,6 +18,7 @@ from huggingface_hub import constants
 from msbench.audio import RATE
 from msbench.errors import ModelError, first_line
 from msbench.extras import missing_extra, optional_package
+from msbench.files import user_path
 from msbench.items import short_digest
 from msbench.models import hub
 from msbench.models.identity import file_digest, hub_file
@@ -38,7 +39,7 @@ class Checkpoint:
 
     @classmethod
     def find(cls, source: str, revision: str | None = None) -> "Checkpoint":
-        folder = Path(source).expanduser()
+        folder = user_path(source)
         if folder.is_dir():
             if not (folder / "config.json").is_file():
                 raise ModelError(f"{folder} is not a transformers checkpoint: it has no config.json.")
@@ -91,7 +92,7 @@ class Checkpoint:
 
 def own_file(checkpoint: str, name: str) -> Path:
     """The weights that the user named: a file, or a folder that holds it under its usual name."""
-    path = Path(checkpoint).expanduser()
+    path = user_path(checkpoint)
     path = path / name if path.is_dir() else path
     if not path.is_file():
         raise ModelError(f"There is no weights file at {path}.")
@@ -111,7 +112,7 @@ def packaged_file(checkpoint: str | None, package: str, name: str, extra: str) -
 
 def modelscope_folder(source: str, extra: str, revision: str | None = None) -> tuple[Path, str]:
     """The user's folder, or else that repository of ModelScope, and a name for it."""
-    if (folder := Path(source).expanduser()).is_dir():
+    if (folder := user_path(source)).is_dir():
         return folder, folder.resolve().name
     modelscope = optional_package("modelscope", extra)
     with explained(f"{source} is not a folder, and cannot be downloaded from ModelScope"), redirect_stdout(sys.stderr):

@@ -1,13 +1,13 @@
 """Finding the audio of a run's worst clips: where it lay when it was scored, or where the user says it is now."""
 
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from msbench.audio.clips import Clip, ClipError
 from msbench.errors import InputError
+from msbench.files import user_path
 from msbench.formats import StrPath
 from msbench.formats.outputs import check_outputs_folder, find_outputs, language_folders
 from msbench.formats.signed import benchmark_of
@@ -32,7 +32,7 @@ class Finder:
     def sounds(self, run: Run, utts: Sequence[str], outputs: StrPath | None) -> dict[str, Sounds]:
         found = dict.fromkeys(utts, Sounds()) | recall_audio(run, utts)
         if outputs is not None:
-            files = _outputs(run, utts, Path(os.path.expanduser(outputs)))
+            files = _outputs(run, utts, user_path(outputs))
             found = {utt: replace(own, output=files.get(utt)) for utt, own in found.items()}
         if self.benchmark is not None:
             items = self._items_of(Signature.parse(run.summary["signature"]), self.benchmark)

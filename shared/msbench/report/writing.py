@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msbench.analysis.systems import Given, System, systems_of
 from msbench.errors import InputError, some_of
-from msbench.files import write_files
+from msbench.files import user_path, write_files
 from msbench.formats import StrPath
 from msbench.report.boards import boards_of
 from msbench.report.document import document
@@ -57,7 +57,7 @@ def write_report(
         "scores.tex": latex(boards),
     }
     files |= {f"{name}.csv": csv(table) if table else "" for name, table in sheets(boards).items()}
-    return _write(Path(os.path.expanduser(out)), files) / PAGE
+    return _write(user_path(out), files) / PAGE
 
 
 def _parts(given: Given) -> Iterator[list[System]]:

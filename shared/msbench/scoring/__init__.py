@@ -1,1 +1,1 @@
-"""The engine: clips to rows, rows to a summary, and the run that holds both."""
+"""What was heard into rows, rows into a summary, and the run that holds both."""

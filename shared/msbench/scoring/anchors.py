@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from msbench.hearing.heard import Task
 from msbench.items import Benchmark, Item
 from msbench.scoring import columns
-from msbench.scoring.heard import Task
 from msbench.scoring.readings import counted_texts
 from msbench.scoring.scorer import Scorer, reference_tasks
 from msbench.similarity import Floor

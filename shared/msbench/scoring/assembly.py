@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from msbench.formats.cross_lingual import cross_lingual_notes
+from msbench.hearing.heard import Heard
 from msbench.items import Benchmark, Item
 from msbench.protocols import Signature
 from msbench.scoring.anchors import Anchors
-from msbench.scoring.heard import Heard
 from msbench.scoring.passages import passage_columns
 from msbench.scoring.readings import unspelt_notes
 from msbench.scoring.run import FORMAT_VERSION, Run

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from msbench.error_rates import character_errors, word_errors
+from msbench.hearing.heard import SIGNS, Heard
 from msbench.languages import Language
 from msbench.normalize import normalize_pair, tokens
 from msbench.protocols import Protocol
-from msbench.scoring.heard import SIGNS, Heard
 from msbench.similarity import Embedding, Floor, cosine, measure_floor
 from msbench.stats.intervals import SEED
 from msbench.stats.statistics import divide

@@ -11,6 +11,8 @@ from msbench.audio.clips import as_clip, unpadded
 from msbench.errors import InputError, some_of
 from msbench.formats import StrPath, load_benchmark
 from msbench.formats.timings import Timing
+from msbench.hearing.heard import Heard
+from msbench.hearing.references import check_recordings
 from msbench.items import Benchmark
 from msbench.languages import get_language
 from msbench.models import ModelSpec, as_list
@@ -19,9 +21,7 @@ from msbench.protocols import Protocol
 from msbench.scoring.anchors import Anchors, measure_anchors
 from msbench.scoring.assembly import Assembly
 from msbench.scoring.diagnosis import with_diagnosis
-from msbench.scoring.heard import Heard
 from msbench.scoring.panel import Panel
-from msbench.scoring.references import check_recordings
 from msbench.scoring.run import Run
 from msbench.scoring.scorer import DEFAULT, check_lengths, output_tasks, with_small_models
 from msbench.scoring.summary import checked_cluster

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from msbench.errors import InputError, some_of
+from msbench.files import user_path
 from msbench.formats import Selection, StrPath, load_benchmark
 from msbench.formats.outputs import check_outputs_folder, find_outputs, language_folders
 from msbench.formats.timings import read_timings
@@ -21,7 +22,7 @@ logger = logging.getLogger("msbench")
 
 def score(outputs: StrPath, benchmark: StrPath | None = None, lang: str | None = None, **options: Any) -> Run:
     """Score the clips in `outputs`, and save the run if `out` is given. Other options go to `Evaluator`."""
-    return _checked(Path(outputs).expanduser(), benchmark, lang, **options)()
+    return _checked(user_path(outputs), benchmark, lang, **options)()
 
 
 def score_languages(
@@ -33,7 +34,7 @@ def score_languages(
     **options: Any,
 ) -> dict[str, Run]:
     """A run for each subfolder of `outputs` that is named after a language. All are checked before any is scored."""
-    folder = Path(outputs).expanduser()
+    folder = user_path(outputs)
     check_outputs_folder(folder)
     if not (langs := language_folders(folder)):
         raise InputError(f"{folder} has no subfolder that is named after a language, such as en-US.")
@@ -61,10 +62,10 @@ def _checked(
     check_outputs_folder(folder)  # before a pack is downloaded
     leads = Team.find(options.get("distributed", True), options.get("process_group")).rank == 0
     if out is not None and leads:
-        check_destination(Path(out).expanduser())
+        check_destination(user_path(out))
     selection = {option: options.pop(option) for option in Selection.__annotations__ if option in options}
     loaded = load_benchmark(benchmark, lang, cache=cache, **selection)
-    timed = read_timings(Path(timings).expanduser(), loaded) if timings else None
+    timed = read_timings(user_path(timings), loaded) if timings else None
     found = find_outputs(folder, [item.utt for item in loaded.items])
     _check_limit(folder, found.by_utt.keys(), loaded, limit)
     if found.strays and leads:

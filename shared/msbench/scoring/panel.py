@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from msbench.hearing.heard import Heard, Task
 from msbench.languages import Language, get_language
 from msbench.models import Choice, Kind, ModelSpec, as_list, labels
 from msbench.protocols import Protocol
-from msbench.scoring.heard import Heard, Task
 from msbench.scoring.opinions import with_opinions
 from msbench.scoring.run import Run
 from msbench.scoring.scorer import Scorer, choose_model

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from rapidfuzz.distance import Indel
 
+from msbench.hearing.heard import Heard
 from msbench.items import Item
 from msbench.languages import Language
 from msbench.normalize import tokens
 from msbench.scoring.columns import Columns
-from msbench.scoring.heard import Heard
 from msbench.scoring.scorer import Scorer
 from msbench.similarity import Embedding, cosine
 

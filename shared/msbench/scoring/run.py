@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from msbench.errors import InputError
-from msbench.files import write_files
+from msbench.files import user_path, write_files
 from msbench.protocols import Signature
 
 FORMAT_VERSION = 1
@@ -68,7 +68,7 @@ class Run:
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the run, in place of an earlier one. Killed at any point, the folder opens as one of the two."""
-        folder = Path(os.path.expanduser(folder))
+        folder = user_path(folder)
         check_destination(folder)
         summary = json.dumps(self.summary, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
         table = pa.Table.from_pandas(self.rows, preserve_index=False)
@@ -84,7 +84,7 @@ class Run:
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Run":
-        folder = Path(os.path.expanduser(folder))
+        folder = user_path(folder)
         if not os.path.isfile(folder / _ROWS):
             raise InputError(f"{folder} is not a run: it has no {_ROWS}.")
         try:
@@ -107,7 +107,7 @@ class Run:
 
 def runs_within(folder: Path) -> list[Path]:
     """Where a folder is not a run itself, its subfolders that are: one for each language, for example."""
-    folder = Path(os.path.expanduser(folder))
+    folder = user_path(folder)
     if not os.path.isdir(folder) or os.path.isfile(folder / _ROWS):
         return []
     return sorted(file.parent for file in folder.glob(f"*/{_ROWS}"))

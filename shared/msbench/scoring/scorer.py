@@ -10,16 +10,16 @@ from msbench import normalize
 from msbench.audio import Clip
 from msbench.audio.clips import as_clip, unpadded
 from msbench.errors import InputError
+from msbench.hearing.heard import Heard, Task
+from msbench.hearing.listener import Listener
+from msbench.hearing.references import References
 from msbench.items import Item, checked_text
 from msbench.languages import Language, get_language
 from msbench.models import Choice, Kind, ModelSpec, own_recogniser
 from msbench.protocols import Protocol, Signature, get_protocol
 from msbench.scoring import columns
 from msbench.scoring.diagnosis import diagnose
-from msbench.scoring.heard import Heard, Task
-from msbench.scoring.listener import Listener
 from msbench.scoring.readings import counted_texts
-from msbench.scoring.references import References
 
 DEFAULT = "default"
 KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -7,13 +7,13 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 
 import torch
 
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
 from msbench.extras import missing_extra
+from msbench.files import user_path
 from msbench.models.hub import cure_for_damage
 from msbench.models.identity import file_digest, hub_file
 from msbench.models.interfaces import Encoder, Maker, Request
@@ -32,7 +32,7 @@ class Ecapa:
     def __init__(self, request: Request) -> None:
         self._device = request.device
         self._source = request.checkpoint or _REPOSITORY
-        self._own_file = own_file(self._source, _FILE) if Path(self._source).expanduser().exists() else None
+        self._own_file = own_file(self._source, _FILE) if user_path(self._source).exists() else None
         try:
             _import_speechbrain()
         except (ImportError, OSError) as error:  # OSError: a torchaudio that was built for another torch

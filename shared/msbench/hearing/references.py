@@ -8,10 +8,10 @@ from msbench import __version__
 from msbench.audio import Clip, ClipError
 from msbench.cache import Cache
 from msbench.errors import InputError
+from msbench.hearing.heard import Heard, Task, content_of
+from msbench.hearing.listener import Listener
 from msbench.items import Benchmark, Item
 from msbench.progress import track
-from msbench.scoring.heard import Heard, Task, content_of
-from msbench.scoring.listener import Listener
 from msbench.similarity import Embedding
 from msbench.team import Team
 from msbench.threads import map_ahead

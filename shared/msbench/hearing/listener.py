@@ -15,14 +15,14 @@ from msbench.audio.ending import ending
 from msbench.audio.preparation import Prepared, prepare_samples, windows
 from msbench.audio.recurrence import recurrence
 from msbench.audio.samples import Samples
+from msbench.hearing.heard import FACTS, SIGNS, Heard, Task
+from msbench.hearing.memo import Fields, Memo
+from msbench.hearing.versions import heard_by
 from msbench.languages import Language
 from msbench.models import Choice
 from msbench.models.holding import Held, load_all
 from msbench.models.interfaces import Encoder, MosPredictor, Recogniser
 from msbench.protocols import Protocol
-from msbench.scoring.heard import FACTS, SIGNS, Heard, Task
-from msbench.scoring.memo import Fields, Memo
-from msbench.scoring.versions import heard_by
 from msbench.threads import map_ahead, one_ahead
 
 _CPU_BATCH, _GPU_BATCH = 16, 64

@@ -11,10 +11,10 @@ import pandas as pd
 from msbench.errors import InputError
 from msbench.files import write_files
 from msbench.formats.pack_layout import read_settings, readable
+from msbench.matching.v2.measuring import interval
 from msbench.report.markup import Table, csv, markdown
 from msbench.scoring.summary import FEW_SPEAKERS, STATISTICS
 from msbench.stats import Ratio, macro, paired_bootstrap, wer_corpus
-from msbench.v2.measuring import interval
 
 Row = dict[str, Any]
 

@@ -16,18 +16,18 @@ from msbench.formats import load_benchmark
 from msbench.formats.outputs import check_outputs_folder, find_outputs
 from msbench.formats.pack import read_rows
 from msbench.formats.pack_layout import split_files
+from msbench.hearing.heard import Task
+from msbench.hearing.references import check_recordings
+from msbench.matching.v2.workspace import RESULTS
 from msbench.models import long_label
 from msbench.progress import track
 from msbench.protocols import MSBENCH_V2, Decoding
 from msbench.scoring import columns
-from msbench.scoring.heard import Task
-from msbench.scoring.references import check_recordings
 from msbench.scoring.scorer import Scorer, output_tasks
 from msbench.scoring.summary import STATISTICS, finite_or_none
 from msbench.similarity import measure_floor
 from msbench.splits import SPLITS
 from msbench.stats import Ratio, cluster_bootstrap, macro
-from msbench.v2.workspace import RESULTS
 
 _OURS_ALONE = f"^(speaker_id|flags|{'|'.join(columns.OF_A_CLIP)}|prompt_.*)$"
 _SHARED = (

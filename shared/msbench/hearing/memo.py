@@ -9,7 +9,7 @@ import numpy as np
 
 from msbench import __version__
 from msbench.cache import Cache, Value
-from msbench.scoring.heard import FACTS, SIGNS, Task
+from msbench.hearing.heard import FACTS, SIGNS, Task
 
 Fields = dict[str, Any]  # of `Heard`
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from msbench.errors import InputError
-from msbench.files import scratch_in
+from msbench.files import scratch_in, user_path
 from msbench.formats import hub
 from msbench.formats.pack_layout import item_tables, readable, split_files
 
@@ -18,13 +18,13 @@ RESULTS = "reports/v2"
 def default_pack(name: str = FETCHED) -> Path:
     """Under `MSBENCH_HOME`; else in the nearest folder, from here upwards, that has such a pack; else here."""
     if home := os.environ.get("MSBENCH_HOME"):
-        return Path(home).expanduser() / name
+        return user_path(home) / name
     folders = [Path.cwd(), *Path.cwd().parents]
     return next((f for f in folders if (f / FETCHED).is_dir() or (f / REPACKED).is_dir()), folders[0]) / name
 
 
 def existing_pack(given: str | None) -> Path:
-    pack = Path(given).expanduser() if given else default_pack()
+    pack = user_path(given) if given else default_pack()
     if not item_tables(pack):
         raise InputError(f"{pack} is not a pack. Run msbench-fetch, or pass --pack.")
     return pack
