@@ -142,3 +142,8 @@ def test_against_an_earlier_version(pack, cli_here):
     assert "the bytes of `gt_audio` have changed: en-US_0001." in done.stdout
     rewrite(pack, [{name: value for name, value in row.items() if name != "utt"} for row in rows])
     assert "one of the versions lacks `utt`" in validate(pack, against=old)[-1]
+    table = pq.read_table(table_of(old))
+    pq.write_table(table.set_column(table.column_names.index("utt"), "utt", [[[1]] * len(table)]), table_of(pack))
+    assert "holds lists in `utt`" in validate(pack, against=old)[-1]
+    pq.write_table(table.append_column("text", table["text"]), table_of(pack))
+    assert "two columns have one name" in validate(pack, against=old)[-1]

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
+import pandas as pd
+
 from msbench import InputError
 from msbench.files import user_path
 from msbench.formats import StrPath, hub, load_benchmark
@@ -125,6 +127,11 @@ def _changes(old: Sequence[Path], new: Sequence[Path] | None) -> Iterator[str]:
     before, after = read_rows(old), read_rows(new)
     if absent := [name for name in ("utt", *_GIVEN) if name not in before or name not in after]:
         yield f"one of the versions lacks `{absent[0]}`."
+        return
+    if odd := [
+        name for name in ("utt", *_GIVEN) if not all(map(pd.api.types.is_scalar, [*before[name], *after[name]]))
+    ]:
+        yield f"one of the versions holds lists in `{odd[0]}`."
         return
     if before["utt"].tolist() != after["utt"].tolist():
         yield (

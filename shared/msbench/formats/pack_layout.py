@@ -104,7 +104,10 @@ def read_settings(file: Path) -> dict[str, Any]:
 def open_table(file: Path) -> Iterator[pq.ParquetFile]:
     """As an open file, since pyarrow takes some paths for URIs."""
     with readable(file), file.open("rb") as stream:
-        yield pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+        table = pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+        if len(set(names := table.schema_arrow.names)) < len(names):
+            raise ValueError("two columns have one name")
+        yield table
 
 
 @contextmanager

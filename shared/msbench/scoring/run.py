@@ -100,7 +100,7 @@ class Run:
             _check(summary, rows)
         except InputError:
             raise
-        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        except (OSError, ValueError, KeyError, TypeError, RecursionError, pa.ArrowException) as error:
             raise InputError(f"{folder} is not a whole run ({type(error).__name__}: {error}).") from error
         return cls(summary, rows)
 
