@@ -141,6 +141,17 @@ def test_clearing_spares_what_was_paid_for_unless_told(cli_here):
     assert "  0 transcripts" in cli_here("cache", "--clear-all").stdout
 
 
+def test_a_locked_cache_is_not_cleared_and_a_damaged_one_is(cache, cli_here, monkeypatch):
+    Cache(True).store({"scribe:paid": "words"})
+    monkeypatch.setattr("msbench.cache._WAIT_SECONDS", 0)
+    with closing(sqlite3.connect(cache / "measured.sqlite")) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert "locked" in cli_here("cache", "--clear").stderr
+    assert "1 of them from Scribe" in cli_here("cache").stdout
+    (cache / "measured.sqlite").write_bytes(b"damaged" * 1000)
+    assert (cli_here("cache", "--clear").returncode, list(cache.iterdir())) == (0, [])
+
+
 def test_it_can_be_inspected_and_cleared(cache, pack, cli_here):
     Cache(True).store({"a": 1.0, "b": "text"})
     load_benchmark(pack)

@@ -76,7 +76,7 @@ def describe() -> dict[str, int]:
 def clear(paid_too: bool = False) -> None:
     """Only msbench's own files go: `MSBENCH_CACHE` may name a folder that holds others."""
     try:
-        if describe()["paid"] and not paid_too:
+        if not paid_too and _holds_paid(cache_folder() / _FILE):
             with _database(cache_folder() / _FILE) as database:
                 database.execute("DELETE FROM measured WHERE key NOT LIKE ?", [_PAID_FOR])
                 database.commit()
@@ -88,6 +88,19 @@ def clear(paid_too: bool = False) -> None:
             shutil.rmtree(folder)
     except (OSError, sqlite3.Error) as error:
         raise InputError(f"Cannot clear the cache in {cache_folder()}: {error}.") from error
+
+
+def _holds_paid(file: Path) -> bool:
+    """A file that is locked may, so that is an error. A damaged one has just been deleted."""
+    if not file.is_file():
+        return False
+    try:
+        with _database(file) as database:
+            return bool(database.execute("SELECT 1 FROM measured WHERE key LIKE ?", [_PAID_FOR]).fetchone())
+    except sqlite3.Error:
+        if file.exists():
+            raise
+        return False
 
 
 def unpacked_folders() -> list[Path]:
