@@ -15,9 +15,10 @@ from msbench.files import user_path
 from msbench.formats import fetch, hub, load_benchmark
 from msbench.formats.pack_layout import item_tables
 from msbench.items import Benchmark
+from msbench.languages import get_language
 from msbench.models import Kind
 from msbench.scoring.anchors import measure_anchors
-from msbench.scoring.scorer import DEFAULT, SMALL
+from msbench.scoring.scorer import DEFAULT, SMALL, small_recogniser
 
 T = TypeVar("T")
 Shown = TypeVar("Shown")
@@ -53,7 +54,8 @@ class Settings:
 def model_options(named: Mapping[Kind, str | None], small: bool) -> dict[str, Any]:
     """A model that is not named is small, but `default` always means that of `msbench score`."""
     if small and DEFAULT in named.values():
-        return {kind: spec or SMALL[kind] for kind, spec in named.items()}
+        unnamed = {**SMALL, "asr": small_recogniser}  # called once the language is known
+        return {kind: spec or unnamed[kind] for kind, spec in named.items()}
     return {"small": small and not all(named.values()), **{str(kind): spec or DEFAULT for kind, spec in named.items()}}
 
 
@@ -90,8 +92,14 @@ class Bench:
         return min(filter(None, [asked, self.settings.limit]), default=None)
 
     def new_evaluator(self, **changes: Any) -> Evaluator:
-        shared = {"limit": self.settings.limit, "cache": self.settings.cache, "lazy": self.settings.cache}
+        shared: dict[str, Any] = {
+            "limit": self.settings.limit,
+            "cache": self.settings.cache,
+            "lazy": self.settings.cache,
+        }
         shared |= {"progress": False, "distributed": False}
+        if self.settings.scoring.get("asr") is small_recogniser:
+            shared |= {"asr": small_recogniser(get_language(self.benchmark.lang))}
         return Evaluator(self.benchmark, **{**self.settings.scoring, **shared, **changes})
 
 

@@ -104,6 +104,15 @@ def test_models_that_are_not_named_are_small_and_default_is_never_so():
     assert model_options(unnamed | {"asr": "default"}, True) == {"asr": "default", "encoder": "ge2e", "mos": "dnsmos"}
 
 
+@pytest.mark.parametrize(("lang", "asr"), [("en-US", "whisper:openai/whisper-base"), ("ky", "gigaam"), ("ne", "mms")])
+def test_the_small_recogniser_suits_the_language_beside_a_default_encoder(lang, asr, tmp_path, monkeypatch):
+    monkeypatch.setattr("msbench_space.benches.Evaluator", lambda benchmark, **options: options)
+    listed = write_list(tmp_path / "items.jsonl", [{"utt": "a", "text": "one two", "lang": lang}])
+    models = model_options({"asr": None, "encoder": "default", "mos": None}, True)
+    options = Benches(Settings(str(listed), (), None, None, None, False, models)).get(None, None).new_evaluator()
+    assert (options["asr"], options["encoder"], options["mos"]) == (asr, "default", "dnsmos")
+
+
 def test_a_folder_named_like_a_clip_is_left_to_the_scorer(tmp_path):
     upload = saved(tmp_path / "out.zip", zipped({"demo_01.wav/a.wav": b"", "demo_02.wav": b""}))
     assert (

@@ -167,10 +167,14 @@ def choose_model(kind: Kind, spec: ModelSpec | Choice, language: Language, proto
 
 
 def with_small_models(protocol: Protocol, language: Language) -> Protocol:
-    """A language for which the largest Whisper is not good enough keeps its own recogniser."""
-    own = own_recogniser(language)
-    asr = SMALL["asr"] if own == "whisper" else own
+    asr = small_recogniser(language)
     return replace(protocol, asr=asr, encoder=SMALL["encoder"], mos=protocol.mos and SMALL["mos"])
+
+
+def small_recogniser(language: Language) -> str:
+    """A language for which the largest Whisper is not good enough keeps its own."""
+    own = own_recogniser(language)
+    return SMALL["asr"] if own == "whisper" else own
 
 
 def check_lengths(**given: Any) -> None:
