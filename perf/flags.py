@@ -1,9 +1,10 @@
 """How often each flag fires on real clips, as they are and damaged on purpose.
 
-    python perf/flags.py [--asr MODEL] [--fast] [--chosen-on]
+    python perf/flags.py [LANG=FOLDER ...] [--clips N] [--asr MODEL] [--encoder MODEL] [--fast] [--only DAMAGE ...]
     python perf/flags.py --piper
 
-The thresholds were chosen on the clips in `CHOSEN_ON`. By default this runs on the others.
+A folder is a Common Voice language or a part of LibriSpeech. Without any, this takes the tests' corpora, which are
+among those that the thresholds were chosen on.
 """
 
 import argparse
@@ -26,23 +27,11 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from material import DATA, common_voice, librispeech
 from passages import piper_voice
 
-# A corpus's language, and which of its clips.
-CHOSEN_ON = {
-    "librispeech": ("en-US", slice(54)),
-    "common-voice-13/en": ("en-US", slice(None)),
-    "common-voice-6.1/es": ("es-ES", slice(None)),
-    "common-voice-6.1/pt": ("pt-BR", slice(12)),
-    "common-voice-6.1/zh-CN": ("zh-CN", slice(12)),
-}
-CHECKED_ON = {
-    "librispeech": ("en-US", slice(54, None)),
-    "common-voice-recent/en": ("en-US", slice(None)),
-    "common-voice-6.1/nl": ("nl-NL", slice(None)),
-    "common-voice-6.1/pt": ("pt-BR", slice(12, None)),
-    "common-voice-6.1/zh-CN": ("zh-CN", slice(12, None)),
-    "common-voice-6.1/ky": ("ky", slice(None)),
-}
-UNHEARD = "ky"  # Whisper does not know it
+TESTS_CORPORA = [
+    f"en-US={DATA}/librispeech",
+    f"en-US={DATA}/common-voice-recent/en",
+    *(f"{lang}={DATA}/common-voice-6.1/{lang}" for lang in ("es", "nl", "pt", "zh-CN")),
+]
 
 
 def tempo(samples, factor):
@@ -75,58 +64,66 @@ DAMAGE = {
 NEED_NO_WORDS = ("another speaker", "12 dB too loud", "noise alone")
 
 
-def by_speaker(corpus):
-    if corpus == "librispeech":
-        return librispeech()
-    with (DATA / corpus / "validated.tsv").open(encoding="utf-8", newline="") as table:
+def by_speaker(folder):
+    if not (folder / "validated.tsv").exists():
+        return librispeech(folder)
+    with (folder / "validated.tsv").open(encoding="utf-8", newline="") as table:
         speakers = [row["client_id"] for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)]
     clips = defaultdict(list)
-    for speaker, clip in zip(speakers, common_voice(corpus), strict=True):
+    for speaker, clip in zip(speakers, common_voice(str(folder)), strict=True):
         clips[speaker[:12]].append(clip)
     return {speaker: own for speaker, own in clips.items() if len(own) > 1}
 
 
-def tasks(corpus, lang, part):
+def tasks(folder, lang, count):
     """Items, and a real clip of each one's text. The prompt is the speaker's previous clip. Speakers take turns."""
     turns = zip_longest(
-        *([(speaker, *clip, *own[i - 1]) for i, clip in enumerate(own)] for speaker, own in by_speaker(corpus).items())
+        *([(speaker, *clip, *own[i - 1]) for i, clip in enumerate(own)] for speaker, own in by_speaker(folder).items())
     )
-    chosen = [task for turn in turns for task in turn if task][part]
+    chosen = [task for turn in turns for task in turn if task][:count]
     return {
         Item(path.stem, text, lang, speaker, prompt_text, Clip(prompt)): Clip(path)
         for speaker, path, text, prompt, prompt_text in chosen
     }
 
 
-def damaged_rows(corpus, lang, part, asr, fast, damages=tuple(DAMAGE)):
-    clips = tasks(corpus, lang, part)
-    benchmark = Benchmark(corpus, lang, list(clips))
+def damaged_rows(corpus, given):
+    lang, _, folder = corpus.partition("=")
+    folder = Path(folder).resolve()
+    clips = tasks(folder, lang, given.clips)
+    benchmark = Benchmark(folder.name, lang, list(clips))
     speech = {item: [prepare(*own.read()) for own in (clip, item.prompt_audio)] for item, clip in clips.items()}
-    hearing, deaf = (
-        msbench.Evaluator(benchmark, asr=model, encoder="ge2e", mos=None, fast=fast, progress=False, lazy=True)
-        for model in (None if lang == UNHEARD else asr, None)
-    )
-    for name in damages:
+    settings = {"encoder": given.encoder, "mos": None, "fast": given.fast, "progress": False, "lazy": True}
+    hearing, deaf = (msbench.Evaluator(benchmark, asr=model, **settings) for model in (given.asr, None))
+    for name in given.only:
+        print(f"{corpus}: {name}", file=sys.stderr)
         evaluator, outputs, random = deaf if name in NEED_NO_WORDS else hearing, {}, np.random.default_rng(0)
         for item, own in speech.items():
             strangers = [speech[other][0] for other in speech if other.speaker_id != item.speaker_id]
             samples = DAMAGE[name][1](*own, strangers[random.integers(len(strangers))], random)
             outputs[item.utt] = clips[item] if name == "clean" else Clip(decoded=(samples, RATE))
         evaluator.add_files(outputs)
-        yield evaluator.compute().rows.assign(corpus=corpus, damage=name, lang=lang)
+        yield evaluator.compute().rows.assign(corpus=folder.name, damage=name)
 
 
 def shares(rows):
     """A row for each damage, and for each flag on the clean clips; a column for each corpus."""
-    cases = [(name, flag) for name, (flag, _) in DAMAGE.items() if flag]
-    cases += [("clean", flag) for flag in dict.fromkeys(flag for _, flag in cases)]
+    cases = [(name, DAMAGE[name][0]) for name in rows["damage"].unique() if name != "clean"]
+    cases += [("clean", flag) for flag in dict.fromkeys(flag for _, flag in cases) if "clean" in rows["damage"].array]
     table = {}
     for name, flag in cases:
         own = rows[rows["damage"] == name]
-        fired = pd.Series([flag in flags for flags in own["flags"]], own["corpus"].str.rpartition("voice-")[2], bool)
-        counts = fired.groupby(level=0, sort=False).agg(lambda own: f"{own.sum()}/{len(own)}")
-        table[name, flag] = {**counts, "all transcribed": f"{fired[own['lang'].to_numpy() != UNHEARD].mean():.1%}"}
-    return pd.DataFrame.from_dict(table, orient="index").fillna("")
+        own = own.assign(fired=[flag in flags for flags in own["flags"]])
+        counts = own.groupby("corpus", sort=False)["fired"].agg(lambda fired: f"{fired.sum()}/{len(fired)}")
+        table[name, flag] = {**counts, "all": f"{own['fired'].mean():.1%}", "95 % interval": interval(own)}
+    return pd.DataFrame.from_dict(table, orient="index")
+
+
+def interval(rows):
+    """Of the share that fired, over speakers."""
+    speakers = rows.groupby(["corpus", "speaker_id"])["fired"].agg(["sum", "size"]).to_numpy()
+    drawn = np.random.default_rng(0).choice(speakers, (10_000, len(speakers))).sum(axis=1)
+    return "{:.1%} to {:.1%}".format(*np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975]))
 
 
 def hurried_piper(asr, fast, count=50):
@@ -151,14 +148,22 @@ def hurried_piper(asr, fast, count=50):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--asr", default="whisper:openai/whisper-base")
-    for switch in ("--fast", "--chosen-on", "--piper"):
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("corpora", nargs="*", default=TESTS_CORPORA, metavar="LANG=FOLDER")
+    parser.add_argument("--clips", type=int, default=80, help="the most to take from each corpus")
+    parser.add_argument(
+        "--asr", type=lambda name: None if name == "none" else name, default="whisper:openai/whisper-base"
+    )
+    parser.add_argument("--encoder", default="ge2e")
+    parser.add_argument("--only", nargs="+", choices=DAMAGE, default=list(DAMAGE), metavar="DAMAGE")
+    parser.add_argument("--rows", type=Path, help="also save every row in this Parquet file")
+    for switch in ("--fast", "--piper"):
         parser.add_argument(switch, action="store_true")
     given = parser.parse_args()
     if given.piper:
         hurried_piper(given.asr, given.fast)
     else:
-        corpora = (CHOSEN_ON if given.chosen_on else CHECKED_ON).items()
-        tables = (rows for name, own in corpora for rows in damaged_rows(name, *own, given.asr, given.fast))
-        print(shares(pd.concat(tables)).to_string())
+        rows = pd.concat(rows for corpus in given.corpora for rows in damaged_rows(corpus, given))
+        print(shares(rows).to_string())
+        if given.rows:
+            rows.to_parquet(given.rows)

@@ -40,10 +40,10 @@ def write_list(path, entries):
     return path
 
 
-def librispeech():
+def librispeech(folder="librispeech"):
     """Each speaker's (path, text) pairs."""
     by_speaker = defaultdict(list)
-    for transcript in sorted((DATA / "librispeech").rglob("*.trans.txt")):
+    for transcript in sorted((DATA / folder).rglob("*.trans.txt")):
         for line in transcript.read_text().splitlines():
             utt, text = line.split(" ", 1)
             by_speaker[utt.split("-")[0]].append((transcript.with_name(f"{utt}.flac"), text))

@@ -13,7 +13,7 @@ from material import ENTRIES, person, piper
 from msbench.audio.articulation import articulation
 from msbench.audio.ending import ending
 from msbench.audio.recurrence import recurrence
-from msbench.scoring.diagnosis import FLAGS, diagnose
+from msbench.scoring.diagnosis import FLAGS, diagnose, with_diagnosis
 
 RATE = 16_000
 
@@ -90,23 +90,41 @@ def test_the_rules_hold_in_other_scripts(text, prompt, seconds):
 @pytest.mark.parametrize(
     ("measured", "expected"),
     [
-        ({"speech_s": 2.5, "articulation": 0.77}, []),  # a quick text
-        ({"speech_s": 2.5, "articulation": 0.92}, ["too_fast"]),
-        ({"speech_s": 2.5, "articulation": 0.92, "prompt_articulation": 1.05}, []),  # a crisp voice
-        ({"speech_s": 2.5}, []),
-        ({"speech_s": 2.2}, ["too_fast"]),
-        ({"speech_s": 2.2, "articulation": 0.77, "ending": 0.8}, ["truncated"]),  # the recogniser guessed the rest
-        ({"speech_s": 2.2, "articulation": 1.0, "ending": 0.8}, ["too_fast"]),
-        ({"speech_s": 3.0, "articulation": 0.77, "ending": 0.8}, []),  # trimmed closely
-        ({"speech_s": 1.8, "articulation": 0.77, "hyp_norm": "see you soon"}, ["truncated"]),
-        ({"speech_s": 1.8, "articulation": 1.0, "hyp_norm": "see you soon"}, ["too_fast"]),  # the recogniser gave up
-        ({"speech_s": 1.2, "articulation": 1.0, "hyp_norm": "the farmer walked"}, ["truncated", "too_fast"]),
+        ({"speech_s": 2.7, "articulation": 0.8}, []),  # a quick text
+        ({"speech_s": 2.7, "articulation": 0.96}, ["too_fast"]),
+        ({"speech_s": 2.7, "articulation": 0.96, "prompt_articulation": 1.05}, []),  # a crisp voice
+        ({"speech_s": 2.7}, []),
+        ({"speech_s": 2.3}, ["too_fast"]),
+        ({"speech_s": 2.3, "anchor_speech_s": 2.3}, []),  # a person is as quick
+        ({"speech_s": 2.3, "articulation": 0.8, "ending": 0.8}, ["truncated"]),  # the recogniser guessed the rest
+        ({"speech_s": 2.3, "articulation": 1.0, "ending": 0.8}, ["too_fast"]),
+        ({"speech_s": 3.2, "articulation": 0.8, "ending": 0.8}, []),  # trimmed closely
+        ({"speech_s": 1.9, "articulation": 0.8, "hyp_norm": "see you soon"}, ["truncated"]),
+        ({"speech_s": 1.9, "articulation": 1.05, "hyp_norm": "see you soon"}, ["too_fast"]),  # the recogniser gave up
+        ({"speech_s": 1.2, "articulation": 1.05, "hyp_norm": "the farmer walked"}, ["truncated", "too_fast"]),
     ],
 )
 def test_the_audio_tells_a_hurried_clip_from_a_cut_one(measured, expected):
-    text = "the farmer walked along the river until sundown"  # three seconds at the usual pace
+    text = "the farmer walked along the river until sundown"  # 3.2 seconds at the usual pace
     row = {"text": text, "ref_norm": text, "hyp_norm": text, "flags": []} | measured
     assert diagnose(pd.DataFrame([row]))["flags"][0] == expected
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        ({"prompt_speech_s": np.linspace(3, 3.4, 40)}, ["too_fast"]),
+        ({"prompt_speech_s": np.linspace(2.1, 2.5, 40)}, []),  # a language that is quick to say
+        ({"prompt_speech_s": [2.3] * 40}, ["too_fast"]),  # one quick prompt, however often it is used
+        ({"prompt_speech_s": np.linspace(2.1, 2.5, 40), "prompt_lang": "nl-NL"}, ["too_fast"]),
+    ],
+)
+def test_a_benchmarks_prompts_show_what_is_usual_in_its_language(others, expected):
+    text = "the farmer walked along the river until sundown"
+    own = pd.DataFrame([{"prompt_speech_s": 2.7, "prompt_lang": "en-US"}])
+    rows = pd.concat([own, pd.DataFrame({"prompt_lang": "en-US"} | others)], ignore_index=True)
+    rows = rows.assign(text=text, prompt_text=text, speech_s=2.2, flags=[[]] * len(rows))
+    assert with_diagnosis(msbench.Run({"lang": "en-US"}, rows)).rows["flags"][0] == expected
 
 
 def test_articulation_follows_speed_and_not_length_or_level():
@@ -116,7 +134,9 @@ def test_articulation_follows_speed_and_not_length_or_level():
     clips = [speech(index) for index in range(10)]
     usual = np.array([of(clip) for clip in clips])
     assert min([of(soxr.resample(clip, 1.5, 1)) for clip in clips] / usual) > 1.1
-    assert np.mean([of(clip[: len(clip) // 2]) for clip in clips] / usual) == pytest.approx(1, abs=0.07)
+    assert np.mean(
+        [np.mean([of(half) for half in np.array_split(clip, 2)]) for clip in clips] / usual
+    ) == pytest.approx(1, abs=0.07)
     assert of(0.01 * clips[0]) == pytest.approx(usual[0], rel=1e-4)
     assert np.isnan([of(clips[0][: RATE // 2]), of(0 * clips[0])]).all()
 

@@ -1,22 +1,18 @@
 """What went wrong with an output, as flags. They point at clips to listen to, and move no score.
 
-Texts are compared as Latin letters. That puts all scripts on about one scale, and forgives a recogniser's spelling.
+Texts are compared as Latin letters. That forgives a recogniser its choice of script and of accents.
 `docs/diagnosis.md` has how often each flag fires on clean and on damaged clips.
 """
 
 import math
-import re
 from collections import Counter
-from collections.abc import Mapping
-from statistics import geometric_mean
-from typing import Any
 
 import pandas as pd
-from anyascii import anyascii
 from rapidfuzz.distance import Levenshtein
 
 from msbench.audio.clips import FAILURES
 from msbench.scoring.run import Run
+from msbench.scoring.tempo import ANYWHERE, Row, Usual, number, relative_articulation, relative_pace, spelt, usual_in
 
 # Each flag's meaning, and the columns of which one must hold a value for it to be looked for.
 _FLAGS = {
@@ -32,11 +28,8 @@ _FLAGS = {
 FLAGS = tuple(_FLAGS)
 MEANINGS = {flag: meaning for flag, (meaning, _) in _FLAGS.items()} | FAILURES
 
-_USUAL_PACE = 15.0  # letters in a second of speech
-_RUN_UP = 5  # letters' worth of time that any utterance takes, however short
-_USUAL_ARTICULATION = 0.77
 _FAST, _SLOW = 1.25, 0.68  # of what is expected
-_FAST_IN_BOTH = 1.15  # the geometric mean of pace and articulation, whose errors partly cancel
+_FAST_IN_BOTH = 1.16  # the geometric mean of pace and articulation, which varies less and so counts twice
 _ABRUPT = 0.1  # of `ending`
 _MOST_CLIPPED = 0.001
 _COPY = 0.8  # of recurrence
@@ -44,23 +37,20 @@ _REPLAY_SIM = 0.995
 _PHRASE = 8  # letters; fewer go missing or come again by a recogniser's ordinary errors
 
 _READ = "^(flags|(ref|hyp)_norm|sim|clipped|recurrence|ending|(prompt_|anchor_)?(text|speech_s|articulation))$"
-_NO_LETTER = re.compile("[^a-z0-9]")
-
-Row = Mapping[Any, Any]
 
 
-def diagnose(rows: pd.DataFrame, floor_p95: float | None = None) -> pd.DataFrame:
+def diagnose(rows: pd.DataFrame, floor_p95: float | None = None, usual: Usual = ANYWHERE) -> pd.DataFrame:
     """The rows with every flag that their columns can show. A failure or `no_speech` stands alone."""
     needed = rows.filter(regex=_READ)
     return rows.assign(
-        flags=pd.Series([_flags(row, floor_p95) for row in needed.to_dict("records")], rows.index, object)
+        flags=pd.Series([_flags(row, floor_p95, usual) for row in needed.to_dict("records")], rows.index, object)
     )
 
 
 def with_diagnosis(run: Run) -> Run:
     """Its summary counts each flag and each reason of failure. A flag that could not be looked for counts None."""
     p95 = run.summary.get("sim_floor_p95")
-    rows = diagnose(run.rows, floor_p95=p95)
+    rows = diagnose(run.rows, p95, usual_in(run.rows, run.summary.get("lang")))
     counts = Counter(flag for own in rows["flags"] for flag in own)
     unknown = {flag for flag, (_, columns) in _FLAGS.items() if not _has(rows, columns)}
     unknown |= set() if _has(rows, ["hyp_norm"]) else {"prompt_leak"}
@@ -73,25 +63,25 @@ def _has(rows: pd.DataFrame, columns: list[str]) -> bool:
     return bool(rows.filter(columns).notna().any(axis=None))
 
 
-def _flags(row: Row, floor_p95: float | None) -> list[str]:
+def _flags(row: Row, floor_p95: float | None, usual: Usual) -> list[str]:
     if alone := [flag for flag in row["flags"] if flag in FAILURES or flag == "no_speech"]:
         return alone
-    written = _letters(row["ref_norm"] if isinstance(row.get("ref_norm"), str) else row["text"])
+    text = row["ref_norm"] if isinstance(row.get("ref_norm"), str) else row["text"]
+    written = _letters(text)
     heard = _letters(row["hyp_norm"]) if isinstance(row.get("hyp_norm"), str) else written
-    prompt, sim = _letters(row.get("prompt_text")), _number(row, "sim")
-    pace = _pace(written, _number(row, "speech_s")) / _expected_pace(row, written, prompt)
-    briskness = _number(row, "articulation") / _expected_articulation(row)
-    replayed = sim > _REPLAY_SIM and abs(_number(row, "speech_s") - _number(row, "prompt_speech_s")) < 0.15
+    prompt, sim = _letters(row.get("prompt_text")), number(row, "sim")
+    pace, briskness = relative_pace(row, text, usual), relative_articulation(row, usual)
+    replayed = sim > _REPLAY_SIM and abs(number(row, "speech_s") - number(row, "prompt_speech_s")) < 0.15
     leaks = replayed or _speaks_the_prompt(written, heard, prompt)
     found = {
-        "truncated": not leaks and _stops_early(written, heard, pace, briskness, _number(row, "ending")),
-        "looping": _says_it_again(written, heard, pace) or _sounds_again(written, _number(row, "recurrence"), pace),
+        "truncated": not leaks and _stops_early(written, heard, pace, briskness, number(row, "ending")),
+        "looping": _says_it_again(written, heard, pace) or _sounds_again(written, number(row, "recurrence"), pace),
         "prompt_leak": leaks,
     }
     whole = not any(found.values())  # or else the length is explained, and says nothing of the pace
     found |= {
-        "clipped": _number(row, "clipped") > _MOST_CLIPPED,
-        "too_fast": _hurries(pace if whole else math.nan, briskness) and len(written) > 1.5 * _PHRASE,
+        "clipped": number(row, "clipped") > _MOST_CLIPPED,
+        "too_fast": _hurries(pace if whole else math.nan, briskness) and len(written) > _PHRASE / 2,
         "too_slow": whole and pace < _SLOW,
         "impostor": floor_p95 is not None and sim < floor_p95,
     }
@@ -99,41 +89,20 @@ def _flags(row: Row, floor_p95: float | None) -> list[str]:
 
 
 def _letters(text: object) -> str:
-    return _NO_LETTER.sub("", anyascii(text).lower()) if isinstance(text, str) else ""
-
-
-def _number(row: Row, column: str) -> float:
-    """NaN, with which every comparison fails, where it is not known."""
-    value = row.get(column)
-    return value if isinstance(value, int | float) else math.nan
-
-
-def _pace(letters: str, seconds: float) -> float:
-    """Digits do not show how long they take to say."""
-    return (len(letters) + _RUN_UP) / seconds if letters.isalpha() and seconds > 0 else math.nan
-
-
-def _expected_pace(row: Row, written: str, prompt: str) -> float:
-    """The prompt shows the speaker's habit, and the human recording what this text takes."""
-    people = [_pace(prompt, _number(row, "prompt_speech_s")), _pace(written, _number(row, "anchor_speech_s"))]
-    return geometric_mean([_USUAL_PACE, *(pace for pace in people if 0.4 < pace / _USUAL_PACE < 2.5)])
-
-
-def _expected_articulation(row: Row) -> float:
-    prompts = _number(row, "prompt_articulation")
-    return geometric_mean([_USUAL_ARTICULATION, prompts]) if prompts > 0 else _USUAL_ARTICULATION
+    return spelt(text).replace(" ", "")
 
 
 def _hurries(pace: float, briskness: float) -> bool:
     """Some texts are quick to say and some voices crisp, so where only one of the two is known it takes more."""
-    if math.isnan(both := pace * briskness):
+    if math.isnan(both := pace * briskness**2):
         return pace > _FAST or briskness > _FAST
-    return both > _FAST_IN_BOTH**2
+    return both > _FAST_IN_BOTH**3
 
 
 def _stops_early(written: str, heard: str, pace: float, briskness: float, ending: float) -> bool:
     """A recogniser may guess the rest of a cut clip, or give up on a whole one. So the audio has a say."""
-    excess = pace / briskness if briskness > 0 else pace  # how much more text there is than the clip has time for
+    # How much more text there is than the clip has time for. Articulation shows only two thirds of a hurry.
+    excess = pace / briskness**1.5 if briskness > 0 else pace
     if ending > _ABRUPT and excess > _FAST:
         return True
     missing, end = len(written) - len(heard), min(len(heard), 2 * _PHRASE)
