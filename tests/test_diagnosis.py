@@ -95,6 +95,7 @@ def test_the_rules_hold_in_other_scripts(text, prompt, seconds):
         ({"speech_s": 2.7, "articulation": 0.96, "prompt_articulation": 1.05}, []),  # a crisp voice
         ({"speech_s": 2.7}, []),
         ({"speech_s": 2.3}, ["too_fast"]),
+        ({"speech_s": 2.7, "text": "The farmer walked, along the river, until sundown."}, ["too_fast"]),
         ({"speech_s": 2.3, "anchor_speech_s": 2.3}, []),  # a person is as quick
         ({"speech_s": 2.3, "articulation": 0.8, "ending": 0.8}, ["truncated"]),  # the recogniser guessed the rest
         ({"speech_s": 2.3, "articulation": 1.0, "ending": 0.8}, ["too_fast"]),

@@ -29,8 +29,8 @@ FLAGS = tuple(_FLAGS)
 MEANINGS = {flag: meaning for flag, (meaning, _) in _FLAGS.items()} | FAILURES
 
 _FAST, _SLOW = 1.25, 0.68  # of what is expected
-_FAST_IN_BOTH = 1.16  # the geometric mean of pace and articulation, which varies less and so counts twice
-_ABRUPT = 0.1  # of `ending`
+_FAST_IN_BOTH = 1.156  # the geometric mean of pace and articulation, which varies less and so counts twice
+_ABRUPT = 0.2  # of `ending`
 _MOST_CLIPPED = 0.001
 _COPY = 0.8  # of recurrence
 _REPLAY_SIM = 0.995
@@ -103,7 +103,7 @@ def _stops_early(written: str, heard: str, pace: float, briskness: float, ending
     """A recogniser may guess the rest of a cut clip, or give up on a whole one. So the audio has a say."""
     # How much more text there is than the clip has time for. Articulation shows only two thirds of a hurry.
     excess = pace / briskness**1.5 if briskness > 0 else pace
-    if ending > _ABRUPT and excess > _FAST:
+    if ending > _ABRUPT and excess > 1.1:
         return True
     missing, end = len(written) - len(heard), min(len(heard), 2 * _PHRASE)
     if not heard or missing < _PHRASE / 2 or Levenshtein.normalized_distance(written[-end:], heard[-end:]) <= 0.4:

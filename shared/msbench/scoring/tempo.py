@@ -13,15 +13,17 @@ from anyascii import anyascii
 Row = Mapping[Any, Any]
 
 _RUN_UP = 7  # letters' worth of time that any utterance takes, however short
+_BREAK = 3  # letters' worth by which people draw out the word before a comma
 _PRESUMED = 10  # prompts that weigh as much as what is usual everywhere
 _NO_SOUND = re.compile("[^a-z0-9 ]")
+_INNER_MARK = re.compile(r"[,;:.?!]\W*\w")
 
 
 @dataclass(frozen=True)
 class Usual:
     """The defaults are the means of people who read aloud, in some 40 languages."""
 
-    pace: float = 17.0  # letters and spaces in a second of speech
+    pace: float = 17.2  # letters and spaces in a second of speech
     articulation: float = 0.8
 
 
@@ -40,9 +42,9 @@ def usual_in(rows: pd.DataFrame, lang: str | None) -> Usual:
     )
 
 
-def relative_pace(row: Row, text: str, usual: Usual) -> float:
+def relative_pace(row: Row, spoken: str, usual: Usual) -> float:
     """The prompt shows the speaker's habit, and the human recording what this text takes."""
-    length = _length(text)
+    length = _length(spoken, row["text"])
     people = [_prompts_pace(row), _pace(length, number(row, "anchor_speech_s"))]
     return _pace(length, number(row, "speech_s")) / _mean(usual.pace, people)
 
@@ -62,10 +64,12 @@ def number(row: Row, column: str) -> float:
     return value if isinstance(value, int | float) else math.nan
 
 
-def _length(text: object) -> float:
+def _length(spoken: object, punctuated: object) -> float:
     """Digits do not show how long they take to say."""
-    words = spelt(text).split()
-    return len(" ".join(words)) + _RUN_UP if "".join(words).isalpha() else math.nan
+    words = spelt(spoken).split()
+    if not "".join(words).isalpha():
+        return math.nan
+    return len(" ".join(words)) + _BREAK * len(_INNER_MARK.findall(anyascii(str(punctuated)))) + _RUN_UP
 
 
 def _pace(length: float, seconds: float) -> float:
@@ -73,7 +77,8 @@ def _pace(length: float, seconds: float) -> float:
 
 
 def _prompts_pace(row: Row) -> float:
-    return _pace(_length(row.get("prompt_text")), number(row, "prompt_speech_s"))
+    text = row.get("prompt_text")
+    return _pace(_length(text, text), number(row, "prompt_speech_s"))
 
 
 def _mean(usual: float, people: Iterable[float], weight: int = 1) -> float:
