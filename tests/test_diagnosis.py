@@ -128,6 +128,17 @@ def test_a_benchmarks_prompts_show_what_is_usual_in_its_language(others, expecte
     assert with_diagnosis(msbench.Run({"lang": "en-US"}, rows)).rows["flags"][0] == expected
 
 
+@pytest.mark.parametrize(
+    ("sim", "unrecognised", "said"), [(0.2, 4, ["20% of the people's"]), (0.2, 1, []), (0.6, 4, [])]
+)
+def test_impostors_come_with_a_caution_where_people_would_be_taken_for_them(sim, unrecognised, said):
+    anchors = [0.25] * unrecognised + [0.7] * (20 - unrecognised) + [np.nan] * 5
+    rows = pd.DataFrame({"text": "one two", "sim": sim, "sim_anchor": anchors, "flags": [[]] * 25})
+    first, *notes = with_diagnosis(msbench.Run({"sim_floor_p95": 0.3, "notes": ["Kept."]}, rows)).summary["notes"]
+    assert first == "Kept."
+    assert all(part in note for part, note in zip(said, notes, strict=True))
+
+
 def test_articulation_follows_speed_and_not_length_or_level():
     def of(samples):
         return articulation(samples, [(0, len(samples))])

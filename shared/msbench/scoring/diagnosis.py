@@ -33,6 +33,7 @@ _FAST_IN_BOTH = 1.156  # the geometric mean of pace and articulation, which vari
 _ABRUPT = 0.2  # of `ending`
 _MOST_CLIPPED = 0.001
 _COPY = 0.8  # of recurrence
+_FALSE_ALARMS = 0.05
 _REPLAY_SIM = 0.995
 _PHRASE = 8  # letters; fewer go missing or come again by a recogniser's ordinary errors
 
@@ -56,7 +57,16 @@ def with_diagnosis(run: Run) -> Run:
     unknown |= set() if _has(rows, ["hyp_norm"]) else {"prompt_leak"}
     unknown |= {"impostor"} if p95 is None else set()
     found = {f"n_{flag}": counts[flag] or (None if flag in unknown else 0) for flag in MEANINGS}
-    return Run(run.summary | found, rows)
+    caution = _impostor_notes(rows, p95) if p95 is not None and counts["impostor"] else []
+    return Run(run.summary | found | {"notes": [*run.summary.get("notes", []), *caution]}, rows)
+
+
+def _impostor_notes(rows: pd.DataFrame, floor_p95: float) -> list[str]:
+    """People's own second recordings show how often this encoder fails to know the right voice."""
+    share = (rows["sim_anchor"].dropna() < floor_p95).mean() if _has(rows, ["sim_anchor"]) else 0
+    if share <= _FALSE_ALARMS:
+        return []
+    return [f"With this encoder, {share:.0%} of the people's own recordings would be flagged as impostors too."]
 
 
 def _has(rows: pd.DataFrame, columns: list[str]) -> bool:
