@@ -159,6 +159,26 @@ def test_a_cut_clip_ends_in_mid_sound():
     assert min(ending(clip[: np.abs(clip).argmax()]) for clip in clips) > 0.1
 
 
+@pytest.mark.parametrize(
+    ("prompt", "before", "expected"),
+    [
+        ("Come in.", "come and", ["prompt_leak"]),
+        ("Why not sit by me?", "wine at sid buy mi", ["prompt_leak"]),
+        ("Why not sit by me?", "so here we go again", []),
+    ],
+)
+def test_a_short_or_misheard_prompt_leaks_too(prompt, before, expected):
+    text = "the farmer walked along the river until sundown"
+    row = {"text": text, "hyp_norm": f"{before} {text}", "prompt_text": prompt, "flags": []}
+    assert diagnose(pd.DataFrame([row]))["flags"][0] == expected
+
+
+def test_arabic_is_flagged_alike_with_and_without_its_vowel_marks():
+    marked, bare = "ذَهَبَ الْوَلَدُ إِلَى الْمَدْرَسَةِ", "ذهب الولد إلى المدرسة"
+    rows = pd.DataFrame({"text": [marked, bare], "hyp_norm": bare, "speech_s": 1.4, "flags": [[], []]})
+    assert diagnose(rows)["flags"].tolist() == [[], []]
+
+
 def test_a_text_may_repeat_itself():
     text = "never give up never give up never give up"
     row = {"text": text, "ref_norm": text, "hyp_norm": text, "speech_s": 2.6, "recurrence": 0.95, "flags": []}

@@ -82,7 +82,7 @@ def _flags(row: Row, floor_p95: float | None, usual: Usual) -> list[str]:
     prompt, sim = _letters(row.get("prompt_text")), number(row, "sim")
     pace, briskness = relative_pace(row, text, usual), relative_articulation(row, usual)
     replayed = sim > _REPLAY_SIM and abs(number(row, "speech_s") - number(row, "prompt_speech_s")) < 0.15
-    leaks = replayed or _speaks_the_prompt(written, heard, prompt)
+    leaks = replayed or _speaks_the_prompt(written, heard, prompt) or _opens_with_the_prompt(written, heard, prompt)
     found = {
         "truncated": not leaks and _stops_early(written, heard, pace, briskness, number(row, "ending")),
         "looping": _says_it_again(written, heard, pace) or _sounds_again(written, number(row, "recurrence"), pace),
@@ -144,6 +144,14 @@ def _speaks_the_prompt(written: str, heard: str, prompt: str) -> bool:
     asked = _pieces(written, 4).keys()
     unasked, prompts = _pieces(heard, 4).keys() - asked, _pieces(prompt, 4).keys() - asked
     return len(unasked & prompts) >= max(_PHRASE - 3, 0.25 * min(len(unasked), len(prompts)))
+
+
+def _opens_with_the_prompt(written: str, heard: str, prompt: str) -> bool:
+    """A short or misheard prompt leaves few whole pieces, but still explains the transcript's start."""
+    if not 0.5 * len(prompt) < len(heard) - len(written) < 1.5 * len(prompt):
+        return False
+    explained = Levenshtein.distance(written, heard) - Levenshtein.distance(prompt + written, heard)
+    return explained >= max(_PHRASE / 2, 0.4 * len(prompt))
 
 
 def _pieces(letters: str, size: int) -> Counter[str]:

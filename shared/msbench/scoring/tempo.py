@@ -16,6 +16,7 @@ _RUN_UP = 7  # letters' worth of time that any utterance takes, however short
 _BREAK = 3  # letters' worth by which people draw out the word before a comma
 _PRESUMED = 10  # prompts that weigh as much as what is usual everywhere
 _NO_SOUND = re.compile("[^a-z0-9 ]")
+_OPTIONAL_VOWEL = re.compile("[\u05b0-\u05c7\u064b-\u065f\u0670]")  # Hebrew and Arabic are written with or without
 _INNER_MARK = re.compile(r"[,;:.?!]\W*\w")
 
 
@@ -55,7 +56,7 @@ def relative_articulation(row: Row, usual: Usual) -> float:
 
 def spelt(text: object) -> str:
     """In Latin letters, digits and spaces. That puts all scripts on about one scale."""
-    return _NO_SOUND.sub("", anyascii(text).lower()) if isinstance(text, str) else ""
+    return _NO_SOUND.sub("", anyascii(_OPTIONAL_VOWEL.sub("", text)).lower()) if isinstance(text, str) else ""
 
 
 def number(row: Row, column: str) -> float:
