@@ -17,7 +17,7 @@ _BREAK = 3  # letters' worth by which people draw out the word before a comma
 _PRESUMED = 10  # prompts that weigh as much as what is usual everywhere
 _NO_SOUND = re.compile("[^a-z0-9 ]")
 _OPTIONAL_VOWEL = re.compile("[\u05b0-\u05c7\u064b-\u065f\u0670]")  # Hebrew and Arabic are written with or without
-_INNER_MARK = re.compile(r"[,;:.?!]\W*\w")
+_INNER_MARK = re.compile(r"\b(?=\W*[,;:.?!])\W+\b")
 
 
 @dataclass(frozen=True)
