@@ -22,6 +22,7 @@ import soxr
 import msbench
 from msbench.audio import RATE, Clip, prepare
 from msbench.items import Benchmark, Item
+from msbench.stats import cluster_bootstrap, rate_above
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from material import DATA, common_voice, librispeech
@@ -121,9 +122,8 @@ def shares(rows):
 
 def interval(rows):
     """Of the share that fired, over speakers."""
-    speakers = rows.groupby(["corpus", "speaker_id"])["fired"].agg(["sum", "size"]).to_numpy()
-    drawn = np.random.default_rng(0).choice(speakers, (10_000, len(speakers))).sum(axis=1)
-    return "{:.1%} to {:.1%}".format(*np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975]))
+    _, lo, hi = cluster_bootstrap(rows, rate_above("fired", 0))
+    return f"{lo:.1%} to {hi:.1%}"
 
 
 def hurried_piper(asr, fast, count=50):
@@ -151,9 +151,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpora", nargs="*", default=TESTS_CORPORA, metavar="LANG=FOLDER")
     parser.add_argument("--clips", type=int, default=80, help="the most to take from each corpus")
-    parser.add_argument(
-        "--asr", type=lambda name: None if name == "none" else name, default="whisper:openai/whisper-base"
-    )
+    parser.add_argument("--asr", default="whisper:openai/whisper-base")
     parser.add_argument("--encoder", default="ge2e")
     parser.add_argument("--only", nargs="+", choices=DAMAGE, default=list(DAMAGE), metavar="DAMAGE")
     parser.add_argument("--rows", type=Path, help="also save every row in this Parquet file")
