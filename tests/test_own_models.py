@@ -66,6 +66,23 @@ def test_the_cache_follows_the_id(tmp_path, monkeypatch):
     assert [model.n_heard for model in models] == [3, 2, 3]
 
 
+def test_the_cache_follows_torch_weights_under_one_id(tmp_path, monkeypatch):
+    class Projected(Spectrum):
+        def __init__(self, seed):
+            super().__init__()
+            torch.manual_seed(seed)
+            self.layer = torch.nn.Linear(self.bands, 4)
+
+        def of(self, clip):
+            return self.layer(torch.tensor(super().of(clip)).float())
+
+    monkeypatch.setenv("MSBENCH_CACHE", str(tmp_path))
+    models = [Projected(0), Projected(0), Projected(1)]
+    sims = [measure(encoder=model, cache=True)["sim"].tolist() for model in models]
+    assert [model.n_heard for model in models] == [3, 2, 3]
+    assert sims[2] == measure(encoder=Projected(1), cache=False)["sim"].tolist() != sims[0]
+
+
 def test_a_model_with_the_whole_interface_is_loaded_and_given_drafts():
     class Parrot:
         precision = "int8"

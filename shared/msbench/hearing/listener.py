@@ -59,7 +59,7 @@ class Listener:
         self.mos: Held[MosPredictor] | None = held.get("mos")
         self.models = list(held.values())
         load_all(self.models, lazy)
-        named = {name: f"{model.id}|{model.precision}" for kind, model in held.items() for name in _FIELDS[kind]}
+        named = {name: f"{m.id}|{m.precision}|{m.weights}" for kind, m in held.items() for name in _FIELDS[kind]}
         self._memo = Memo(f"{language.code}|{protocol.audio_steps}|{protocol.decoding}", named)
 
     @property

@@ -15,6 +15,7 @@ from msbench.files import user_path
 from msbench.languages import Language
 from msbench.models import Choice, identity
 from msbench.models.interfaces import M
+from msbench.models.own import Own
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -23,7 +24,7 @@ B = TypeVar("B")
 class Held(Generic[M]):
     """Stands for a model, whose `id` and `precision` may be known before it is loaded."""
 
-    id = precision = ""
+    id = precision = weights = ""  # the last only where `id` does not follow from them
 
     def __init__(self, choice: Choice, language: Language, device: str | None, options: dict[str, Any]) -> None:
         self.choice, self._language, self._asked_device, self._options = choice, language, device, options
@@ -55,6 +56,7 @@ class Held(Generic[M]):
             identity.remember(self._key, (model.id, model.precision), self._sources)
             raise ModelError(f"The model was {was}, and is now {now}. Start again, so that no result mixes the two.")
         self.id, self.precision, self._model = model.id, model.precision, model
+        self.weights = model.weights_digest() if isinstance(model, Own) else ""
         return model
 
     def recall(self) -> bool:

@@ -1,7 +1,9 @@
 """A user's own model behind the interfaces of ours. What it answers is checked before it reaches a row or the cache."""
 
+import hashlib
 import inspect
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -42,6 +44,15 @@ class Own:
             )
         self.id = f"{self._name}:{own_id}"
 
+    def weights_digest(self) -> str:
+        """A checkpoint can be overwritten under an unchanged `id`, and the cache must not miss that."""
+        import torch
+
+        digest = hashlib.sha256()
+        sink: Any = SimpleNamespace(write=digest.update, flush=lambda: None)
+        torch.save([tensor.data for net in self._networks() for tensor in (*net.parameters(), *net.buffers())], sink)
+        return digest.hexdigest()
+
     def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
         # The texts go only to a method that cannot do without them.
         texts = self._ask(clips) if _takes(self._method, clips) else self._ask(clips, list(drafts))
@@ -68,12 +79,18 @@ class Own:
                 raise ModelError(f"{self._name} must give each clip one score from 1 to 5, not {score}.")
         return [float(score.clip(1, 5)) for score in scores]
 
+    def _networks(self) -> list[Any]:
+        import torch
+
+        parts = (self._model, *getattr(self._model, "__dict__", {}).values())
+        return [part for part in parts if isinstance(part, torch.nn.Module)]
+
     def _ask(self, clips: Sequence[Samples], *more: Any) -> list[Any]:
         from msbench.models.devices import in_eval_mode
 
         if not clips:
             return []
-        with in_eval_mode(self._model, *getattr(self._model, "__dict__", {}).values()):
+        with in_eval_mode(*self._networks()):
             answers = self._method([clip.copy() for clip in clips], *more)  # the other models hear the same arrays
             listed = list(answers) if np.iterable(answers) and not isinstance(answers, str | dict) else None
         if listed is None or len(listed) != len(clips):
