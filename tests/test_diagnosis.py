@@ -91,8 +91,8 @@ def test_the_rules_hold_in_other_scripts(text, prompt, seconds):
     ("measured", "expected"),
     [
         ({"speech_s": 2.7, "articulation": 0.8}, []),  # a quick text
-        ({"speech_s": 2.7, "articulation": 0.96}, ["too_fast"]),
-        ({"speech_s": 2.7, "articulation": 0.96, "prompt_articulation": 1.05}, []),  # a crisp voice
+        ({"speech_s": 2.7, "articulation": 1.0}, ["too_fast"]),
+        ({"speech_s": 2.7, "articulation": 1.0, "prompt_articulation": 1.05}, []),  # a crisp voice
         ({"speech_s": 2.7}, []),
         ({"speech_s": 2.3}, ["too_fast"]),
         ({"speech_s": 2.7, "text": "The farmer walked, along the river, until sundown."}, ["too_fast"]),
@@ -139,7 +139,7 @@ def test_impostors_come_with_a_caution_where_people_would_be_taken_for_them(sim,
     assert all(part in note for part, note in zip(said, notes, strict=True))
 
 
-def test_articulation_follows_speed_and_not_length_or_level():
+def test_articulation_follows_speed_and_not_length_level_or_noise():
     def of(samples):
         return articulation(samples, [(0, len(samples))])
 
@@ -150,6 +150,9 @@ def test_articulation_follows_speed_and_not_length_or_level():
         [np.mean([of(half) for half in np.array_split(clip, 2)]) for clip in clips] / usual
     ) == pytest.approx(1, abs=0.07)
     assert of(0.01 * clips[0]) == pytest.approx(usual[0], rel=1e-4)
+    noise = np.random.default_rng(0).normal
+    noisy = [of(clip + noise(0, 0.1 * clip.std(), len(clip)).astype("f4")) for clip in clips]
+    assert np.mean(noisy / usual) == pytest.approx(1, abs=0.05)
     assert np.isnan([of(clips[0][: RATE // 2]), of(0 * clips[0])]).all()
 
 
@@ -177,6 +180,20 @@ def test_arabic_is_flagged_alike_with_and_without_its_vowel_marks():
     marked, bare = "ذَهَبَ الْوَلَدُ إِلَى الْمَدْرَسَةِ", "ذهب الولد إلى المدرسة"
     rows = pd.DataFrame({"text": [marked, bare], "hyp_norm": bare, "speech_s": 1.4, "flags": [[], []]})
     assert diagnose(rows)["flags"].tolist() == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("text", "other"),
+    [
+        ("오늘은 날씨가 좋아서 공원에 갔습니다", {"ref_norm": "오늘은날씨가좋아서공원에갔습니다"}),  # as WER counts it
+        ("一个阿姨饿了一日", {"text": "双床庄光窗黄装霜"}),  # as many syllables, in far longer Pinyin
+    ],
+)
+def test_spelling_does_not_move_the_pace(text, other):
+    rows = pd.DataFrame({"text": text, "speech_s": np.arange(1, 5, 0.05), "flags": [[]] * 80})
+    flags = diagnose(rows)["flags"].tolist()
+    assert (flags[0], flags[-1]) == (["too_fast"], ["too_slow"])
+    assert diagnose(rows.assign(**other))["flags"].tolist() == flags
 
 
 def test_a_text_may_repeat_itself():

@@ -1,39 +1,59 @@
-"""How fast one sound gives way to the next. Hurried speech shows it, whatever its text; a clip cut short does not."""
+"""How fast one sound gives way to the next. Hurried speech shows it, whatever its text; a clip cut short does not.
+
+A small network guesses by how much the speech has been sped up. `perf/articulation.py` trains it.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from scipy.fft import dct
 from scipy.ndimage import gaussian_filter1d
 
 from msbench.audio.bands import band_powers
 from msbench.audio.samples import Samples
 from msbench.audio.speech import Span
 
-# In samples at 16 kHz, and in frames of 10 ms.
-_WINDOW, _HOP = 400, 160
-_SMOOTHING, _FEWEST = 2, 50
-_EDGES = np.array([3, 7, 11, 16, 22, 28, 36, 44, 54, 66, 80, 95, 113, 134, 159, 188, 222])  # mels, up to 7 kHz
-_QUIET = 0.01  # of the loud frames' power
+WEIGHTS = Path(__file__).with_suffix(".npz")
+WINDOW, HOP = 400, 160  # samples at 16 kHz
+EDGES = np.array([3, 7, 11, 16, 22, 28, 36, 44, 54, 66, 80, 95, 113, 134, 159, 188, 222])  # mels, up to 7 kHz
+LAYERS = {"first": range(5), "second": range(3), "third": range(0, 6, 2)}  # each one's taps, in steps of 20 ms
+
+_FEWEST = 50  # frames
+_SMOOTHING = 1.5  # frames; hides the seams that a vocoder or a time-stretcher leaves
 _DEPTH = 1e-3  # of a band's mean power
 _FAINT = 0.01  # of the bands' mean power
-_SCALE = 3.36  # puts people at 0.8
+_SCALE = 0.77  # puts people at 0.8
 
 
 def articulation(samples: Samples, speech: Sequence[Span]) -> float:
-    """How sharply the spectrum's course bends: about 0.8 for people. Takes 16 kHz. NaN under half a second."""
-    if sum(last - first for first, last in speech) < _WINDOW + _FEWEST * _HOP:
+    """About 0.8 for people. Takes 16 kHz. NaN under half a second of speech."""
+    if sum(last - first for first, last in speech) < WINDOW + _FEWEST * HOP:
         return math.nan
-    bands = band_powers(np.concatenate([samples[first:last] for first, last in speech]), _WINDOW, _HOP, _EDGES)
-    if not bands.any():
-        return math.nan
-    power = bands.sum(axis=1)
-    sounding = power >= _QUIET * np.quantile(power, 0.95)
+    bands = band_powers(np.concatenate([samples[first:last] for first, last in speech]), WINDOW, HOP, EDGES)
+    return _SCALE * math.exp(log_speed(course(bands), _weights())) if bands.any() else math.nan
+
+
+def course(bands: Samples) -> Samples:
+    """Each band's level about its mean, every 20 ms."""
     # What lies far under a band's mean counts little, as does a faint band: there recordings differ most.
-    cepstra = dct(np.log1p(bands / (_DEPTH * (bands.mean(axis=0) + _FAINT * bands.mean()))), norm="ortho")
-    # The third derivative stresses changes that are quicker than syllables, which people can hardly hurry.
-    jerk = gaussian_filter1d(cepstra, _SMOOTHING, axis=0, order=3, truncate=5)[sounding]
-    # Voices and rooms differ in contrast, at any speed.
-    contrast = cepstra[sounding].std(axis=0) + 1e-6
-    return _SCALE * math.sqrt((np.square(jerk).mean(axis=0) / contrast).sum())
+    levels = np.log1p(bands / (_DEPTH * (bands.mean(axis=0) + _FAINT * bands.mean())))
+    return np.asarray(gaussian_filter1d(levels - levels.mean(axis=0), _SMOOTHING, axis=0)[::2] / 2, np.float32)
+
+
+def log_speed(steps: Any, weights: Mapping[str, Any]) -> Any:
+    """Each moment's guess, weighted by how telling it is. Written so that torch's batches pass through it too."""
+    for name, taps in LAYERS.items():
+        count = steps.shape[-2] - taps[-1]
+        mixed = sum(steps[..., tap : tap + count, :] @ own for tap, own in zip(taps, weights[name], strict=True))
+        steps = (mixed + weights[f"{name}_bias"]).clip(min=0)
+    guess, telling = steps @ weights["guess"], 2 ** (steps @ weights["telling"]).clip(-20, 20)
+    return (guess * telling).sum(-1) / telling.sum(-1)
+
+
+@cache
+def _weights() -> dict[str, Samples]:
+    with np.load(WEIGHTS) as stored:
+        return {name: stored[name].astype(np.float32) for name in stored}

@@ -29,7 +29,7 @@ FLAGS = tuple(_FLAGS)
 MEANINGS = {flag: meaning for flag, (meaning, _) in _FLAGS.items()} | FAILURES
 
 _FAST, _SLOW = 1.25, 0.68  # of what is expected
-_FAST_IN_BOTH = 1.156  # the geometric mean of pace and articulation, which varies less and so counts twice
+_FAST_IN_BOTH = 1.2  # the geometric mean of pace and articulation, which varies less and so counts twice
 _ABRUPT = 0.2  # of `ending`
 _MOST_CLIPPED = 0.001
 _COPY = 0.8  # of recurrence

@@ -17,6 +17,7 @@ _BREAK = 3  # letters' worth by which people draw out the word before a comma
 _PRESUMED = 10  # prompts that weigh as much as what is usual everywhere
 _NO_SOUND = re.compile("[^a-z0-9 ]")
 _OPTIONAL_VOWEL = re.compile("[\u05b0-\u05c7\u064b-\u065f\u0670]")  # Hebrew and Arabic are written with or without
+_HAN = re.compile("[\u3400-\u9fff]")  # a syllable each, however long its Pinyin
 _INNER_MARK = re.compile(r"\b(?=\W*[,;:.?!])\W+\b")
 
 
@@ -65,12 +66,13 @@ def number(row: Row, column: str) -> float:
     return value if isinstance(value, int | float) else math.nan
 
 
-def _length(spoken: object, punctuated: object) -> float:
-    """Digits do not show how long they take to say."""
-    words = spelt(spoken).split()
-    if not "".join(words).isalpha():
+def _length(spoken: object, written: object) -> float:
+    """Digits do not show how long they take to say. Spaces and marks count as written, since text rules move them."""
+    letters = spelt(_HAN.sub("han", spoken)).replace(" ", "") if isinstance(spoken, str) else ""
+    if not letters.isalpha():
         return math.nan
-    return len(" ".join(words)) + _BREAK * len(_INNER_MARK.findall(anyascii(str(punctuated)))) + _RUN_UP
+    spaces, marks = len(spelt(written).split()[1:]), len(_INNER_MARK.findall(anyascii(str(written))))
+    return len(letters) + spaces + _BREAK * marks + _RUN_UP
 
 
 def _pace(length: float, seconds: float) -> float:
