@@ -69,7 +69,7 @@ def trained(clips, steps):
         batch = [example(clips[index], random) for index in random.integers(len(clips), size=BATCH)]
         courses, speeds = (torch.tensor(np.array(part), dtype=torch.float32) for part in zip(*batch, strict=True))
         optimiser.zero_grad()
-        torch.nn.functional.mse_loss(log_speed(courses, weights), speeds).backward()
+        torch.nn.functional.mse_loss(log_speed(courses, weights, torch.einsum), speeds).backward()
         optimiser.step()
         schedule.step()
     return {name: own.detach().numpy().astype(np.float16) for name, own in weights.items()}

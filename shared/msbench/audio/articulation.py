@@ -4,7 +4,7 @@ A small network guesses by how much the speech has been sped up. `perf/articulat
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -43,13 +43,17 @@ def course(bands: Samples) -> Samples:
     return np.asarray(gaussian_filter1d(levels - levels.mean(axis=0), _SMOOTHING, axis=0)[::2] / 2, np.float32)
 
 
-def log_speed(steps: Any, weights: Mapping[str, Any]) -> Any:
-    """Each moment's guess, weighted by how telling it is. Written so that torch's batches pass through it too."""
+def log_speed(steps: Any, weights: Mapping[str, Any], einsum: Callable[..., Any] = np.einsum) -> Any:
+    """Each moment's guess, weighted by how telling it is. With torch's `einsum`, it takes batches to train on."""
+
+    def times(moments: Any, own: Any) -> Any:
+        return einsum("...i,io->...o", moments, own)  # not by BLAS, whose threads would spin against torch's
+
     for name, taps in LAYERS.items():
         count = steps.shape[-2] - taps[-1]
-        mixed = sum(steps[..., tap : tap + count, :] @ own for tap, own in zip(taps, weights[name], strict=True))
+        mixed = sum(times(steps[..., tap : tap + count, :], own) for tap, own in zip(taps, weights[name], strict=True))
         steps = (mixed + weights[f"{name}_bias"]).clip(min=0)
-    guess, telling = steps @ weights["guess"], 2 ** (steps @ weights["telling"]).clip(-20, 20)
+    guess, telling = (steps * weights["guess"]).sum(-1), 2 ** (steps * weights["telling"]).sum(-1).clip(-20, 20)
     return (guess * telling).sum(-1) / telling.sum(-1)
 
 
