@@ -7,6 +7,7 @@ sped up by taking its frames further apart, so the network never hears the time-
 """
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ SPEEDS = 0.65, 1.8
 PITCHES = 0.75, 1.15  # the highest band must stay under 8 kHz
 
 
-def speech_in(folders):
+def speech_in(folders: list[Path]) -> Iterator[np.ndarray]:
     files = sorted(file for folder in folders for file in folder.rglob("*") if names_audio(file.name))
     for file in track(files, len(files), "Reading", True):
         clip = prepare_samples(*Clip(file).read(), trim=True, peak=True)
@@ -33,11 +34,11 @@ def speech_in(folders):
             yield np.concatenate([clip.trimmed[first:last] for first, last in clip.speech])
 
 
-def between(random, low, high):
+def between(random: np.random.Generator, low: float, high: float) -> float:
     return np.exp(random.uniform(np.log(low), np.log(high)))
 
 
-def example(speech, random):
+def example(speech: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, float]:
     """Voice, room and noise change after the speed has, so that none of them gives it away."""
     hop = round(HOP * between(random, *SPEEDS))
     stretch = speech.take(random.integers(len(speech)) + np.arange(WINDOW + (FRAMES - 1) * hop), mode="wrap")
@@ -51,7 +52,7 @@ def example(speech, random):
     return course(bands), np.log(hop / HOP)
 
 
-def untrained():
+def untrained() -> dict[str, torch.Tensor]:
     weights, width = {}, len(EDGES) - 1
     for name, taps in LAYERS.items():
         weights[name] = torch.randn(len(taps), width, WIDTH) / (len(taps) * width) ** 0.5
@@ -60,7 +61,7 @@ def untrained():
     return {name: own.requires_grad_() for name, own in weights.items()}
 
 
-def trained(clips, steps):
+def trained(clips: list[np.ndarray], steps: int) -> dict[str, np.ndarray]:
     torch.manual_seed(0)
     random, weights = np.random.default_rng(0), untrained()
     optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.1)
