@@ -11,7 +11,7 @@ import torch
 import transformers
 
 import msbench
-from material import CTC, SAMPLE_LIST, person, piper
+from material import CTC, SAMPLE_LIST, WHISPER, person, piper
 from msbench.training import ScoreCallback, undisturbed
 
 SIM_ONLY = {"asr": None, "encoder": "ge2e", "mos": None}
@@ -138,6 +138,44 @@ def test_the_callers_default_type_changes_nothing():
         assert torch.get_default_dtype() == torch.bfloat16
     finally:
         torch.set_default_dtype(torch.float32)
+
+
+def test_the_callers_default_device_changes_nothing():
+    models = {"asr": WHISPER, "encoder": "ge2e", "mos": "dnsmos"}
+    expected = msbench.Scorer("en", **models).measure([person()], ["a"], [person(1)])
+    with torch.device("meta"):
+        assert msbench.Scorer("en", **models).measure([person()], ["a"], [person(1)]).equals(expected)
+        assert torch.empty(0).is_meta
+
+
+SWITCHES = """
+import torch, msbench, sys
+from msbench.models.mos.dnsmos import Dnsmos
+def show(*_):
+    b = torch.backends
+    print(*(own.fp32_precision for own in (b.cuda.matmul, b.cudnn.conv, b.cudnn.rnn)), b.cudnn.benchmark)
+    return [3]
+torch.backends.cudnn.benchmark = True
+{setting}
+Dnsmos.predict = show
+for scores in (False, True):
+    if scores:
+        msbench.Scorer("en", asr=None, encoder=None, mos="dnsmos").measure([sys.argv[1]], [""])
+    show()
+    was, torch.backends.fp32_precision = torch.backends.fp32_precision, "ieee"
+    show()
+    torch.backends.fp32_precision = was
+"""
+
+
+@pytest.mark.skipif(not hasattr(torch.backends, "fp32_precision"), reason="needs torch 2.9")
+@pytest.mark.parametrize(
+    "setting", ["torch.set_float32_matmul_precision('high')", "torch.backends.fp32_precision = 'tf32'"]
+)
+def test_the_callers_tf32_is_off_while_scoring_and_then_as_it_was(python, setting):
+    shown = python("-c", SWITCHES.format(setting=setting), person()).stdout.splitlines()
+    assert shown[0] == "tf32 tf32 tf32 True"
+    assert shown[2:] == ["ieee ieee ieee False", *shown[:2]]
 
 
 def test_release_frees_the_weights_and_keeps_the_anchors(tmp_path, monkeypatch):

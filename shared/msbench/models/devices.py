@@ -2,7 +2,9 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,6 +12,10 @@ import torch
 from msbench.errors import InputError
 
 BATCHING = {"cuda", "mps"}
+
+# Parents come first. One that merely follows its parent is then left alone, and still follows it afterwards.
+_PRECISIONS = ["backends", "backends.cudnn", "backends.mkldnn", "backends.cuda.matmul", "backends.mkldnn.matmul"]
+_PRECISIONS += [f"backends.{library}.{layer}" for library in ("cudnn", "mkldnn") for layer in ("conv", "rnn")]
 
 
 def choose_device(requested: str | None) -> str:
@@ -29,8 +35,11 @@ def gains_from_batches(device: str) -> bool:
 
 
 @contextmanager
-def inference(device: str) -> Iterator[None]:
-    """No gradients, none of the caller's autocast or default type, and the caller's random state untouched."""
+def inference(device: str, built_in: bool = True) -> Iterator[None]:
+    """No gradients, none of the caller's autocast or default type, and the caller's random state untouched.
+
+    A user's own model keeps the rest of the caller's settings, on which it may rely.
+    """
     default_type = torch.get_default_dtype()
     torch.set_default_dtype(torch.float32)
     try:
@@ -38,10 +47,29 @@ def inference(device: str) -> Iterator[None]:
             torch.no_grad(),
             torch.autocast("cuda" if device.startswith("cuda") else "cpu", enabled=False),
             same_random_state([]),
+            _plain_settings() if built_in else nullcontext(),
         ):
             yield
     finally:
         torch.set_default_dtype(default_type)
+
+
+@contextmanager
+def _plain_settings() -> Iterator[None]:
+    """All of float32's digits, where cuDNN would use TF32, and no search for kernels at each new length of clip."""
+    switches: list[tuple[Any, str, Any]] = [(torch.backends.cudnn, "benchmark", False)]
+    if hasattr(torch.backends, "fp32_precision"):  # since 2.9, when reading the older switches can raise
+        switches += [(owner, "fp32_precision", "ieee") for owner in attrgetter(*_PRECISIONS)(torch)]
+    else:
+        switches += [(owner, "allow_tf32", False) for owner in (torch.backends.cudnn, torch.backends.cuda.matmul)]
+    with ExitStack() as stack:
+        for owner, name, value in switches:
+            if (was := getattr(owner, name)) != value:
+                stack.callback(setattr, owner, name, was)
+                setattr(owner, name, value)
+        if torch.empty(0).device.type != "cpu":
+            stack.enter_context(torch.device("cpu"))
+        yield
 
 
 @contextmanager

@@ -86,7 +86,7 @@ class Held(Generic[M]):
 
             batch = inputs[len(answers) :][: self._at_once]
             try:
-                with inference(self.device):
+                with inference(self.device, self.choice.is_built_in):
                     answers += call(batch)
                 continue
             except RuntimeError as error:
@@ -113,7 +113,7 @@ class Held(Generic[M]):
         from msbench.models.devices import inference
 
         try:
-            with inference(self.device), identity.noting(self._sources):
+            with inference(self.device, self.choice.is_built_in), identity.noting(self._sources):
                 yield
         except ModelError as error:
             raise self.choice.error(str(error)) from error
