@@ -4,15 +4,18 @@ import re
 import tempfile
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from unittest.mock import patch
 
 import ctranslate2
 import numpy as np
 import peers
+import soundfile
+import soxr
 import torch
 import transformers
-from timing import report, timed
+from timing import Timed, report, timed
 
 import material
 import msbench
@@ -34,8 +37,8 @@ def gpu(clips: int | None, device: str = "cuda") -> None:
         for work in ("whisper-large-v3", *FULL_SIZE):
             print(f"| {work}, GPU | not measured: there is no GPU |" + " |" * 6)
         return
-    paths = list(np.resize(CLIPS, clips or 256))
     with tempfile.TemporaryDirectory() as folder, patch("msbench.models.devices.BATCHING", {device}):
+        paths = _outputs(clips or 256, Path(folder))
         _whisper(paths, device, Path(folder))
         _batching("encoder", "wavlm_ft", "sim", paths, device, Path(folder))
         _batching("mos", "utmos", "mos", paths, device, Path(folder))
@@ -43,6 +46,15 @@ def gpu(clips: int | None, device: str = "cuda") -> None:
 
 def gpu_on_cpu(clips: int | None) -> None:
     gpu(clips or 3, "cpu")
+
+
+def _outputs(count: int, folder: Path) -> list[Path]:
+    """Each at a speed of its own. A GPU plans its work anew for each length, which repeated clips would hide."""
+    paths = [folder / f"{index}.wav" for index in range(count)]
+    for path, clip, speed in zip(paths, cycle(CLIPS), np.linspace(0.8, 1.2, count)):
+        wave, rate = soundfile.read(clip)
+        soundfile.write(path, soxr.resample(wave, rate * speed, 24_000), 24_000)
+    return paths
 
 
 def _whisper(paths: list[Path], device: str, folder: Path) -> None:
@@ -103,12 +115,15 @@ def _random_whisper(folder: Path, sizes: dict[str, int], device: str) -> str:
 def _batching(kind: str, name: str, column: str, paths: list[Path], device: str, folder: Path) -> None:
     torch.save(getattr(random_checkpoints, name)(**{} if device == "cpu" else FULL_SIZE[name]), folder / name)
     models = {"asr": None, "encoder": None, "mos": None, kind: f"{name}:{folder / name}"}
-    measure = partial(
-        msbench.Scorer("en", device=device, **models).measure, paths, [""] * len(paths), paths[:1] * len(paths)
-    )
-    repeats = 1 if device == "cpu" else 2  # the first also warms the GPU up
-    ours = timed(measure, repeats, device)
+    scorer = msbench.Scorer("en", device=device, **models)
+
+    def warmed_and_timed() -> Timed:
+        others = CLIPS[: len(paths)]
+        scorer.measure(others, [""] * len(others), paths[:1] * len(others))
+        return timed(partial(scorer.measure, paths, [""] * len(paths), paths[:1] * len(paths)), device=device)
+
+    ours = warmed_and_timed()
     with patch("msbench.models.devices.BATCHING", set()):
-        alone = timed(measure, repeats, device)
+        alone = warmed_and_timed()
     moved = (ours.result[column] - alone.result[column]).abs().max()
     report(f"{name} on {device}, {len(paths)} clips", {"one clip a pass": alone}, ours, 3, f"within {moved:.0e}")
