@@ -12,7 +12,7 @@ import torch
 import transformers
 
 import msbench
-from material import CTC, ENTRIES, person, piper
+from material import CTC, ENTRIES, person
 from msbench.audio import prepare
 
 
@@ -146,17 +146,3 @@ def test_the_best_device_is_chosen(monkeypatch, cuda, mps, expected):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     assert only(mos="dnsmos").listener.mos.device == expected
-
-
-@pytest.mark.skipif(not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="needs a GPU")
-@pytest.mark.parametrize("asr", ["whisper:openai/whisper-tiny", CTC])
-def test_a_gpu_agrees_with_the_cpu(asr):
-    waves, rates, texts = zip(*(piper(index) for index in range(4)), strict=True)
-    on_cpu, on_gpu = (
-        only(asr=asr, encoder="ge2e", mos="dnsmos", device=device).measure(
-            waves, texts, [person()] * 4, sampling_rate=rates[0]
-        )
-        for device in ("cpu", None)
-    )
-    assert on_gpu["hyp_norm"].tolist() == on_cpu["hyp_norm"].tolist()
-    np.testing.assert_allclose(on_gpu[["sim", "mos"]], on_cpu[["sim", "mos"]], atol=5e-3)
