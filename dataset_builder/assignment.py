@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from msbench_builder.rules import CAPS
 
-HasRead = Callable[[str, int], bool]
+type HasRead = Callable[[str, int], bool]
 
 
 def lowest_cap(size: int, n_speakers: int) -> int:

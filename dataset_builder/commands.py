@@ -159,7 +159,7 @@ def publish_space(
     _report(msbench_builder.publish_space(repo, public=public, dry_run=dry_run), dry_run)
 
 
-def _report(upload: "Upload", dry_run: bool) -> None:
+def _report(upload: Upload, dry_run: bool) -> None:
     sizes = upload.sizes
     if dry_run:
         typer.echo("\n".join(f"{size:>13,}  {name}" for name, size in sizes.items()))

@@ -25,7 +25,7 @@ class Funnel:
             table = "".join(f"\n{step.left:>11,}  {step.what}" for step in self.steps)
             raise InputError(f"No pack can be built from this corpus. Left after each filter:{table}\n{cure}".strip())
 
-    def keep(self, what: str, clips: pd.DataFrame, mask: "pd.Series[bool]", cure: str = "") -> pd.DataFrame:
+    def keep(self, what: str, clips: pd.DataFrame, mask: pd.Series[bool], cure: str = "") -> pd.DataFrame:
         self.note(what, int(mask.sum()), cure)
         return clips[mask]
 

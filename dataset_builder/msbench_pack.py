@@ -1,6 +1,6 @@
 """A `datasets` loading script for any msbench pack, whose folder or Hub id is given as `data_dir`.
 
-Packs load without it. It serves `datasets` 3, and code that wants a builder class.
+Packs load without it. It serves code that wants a builder class.
 """
 
 import glob
@@ -20,7 +20,6 @@ from msbench.formats.pack_layout import METRICS_CONFIGS, choose_config, item_tab
 
 _LANGUAGES = ("en-US", "es-ES", "es-MX", "nl-NL", "pt-BR", "ky")
 _ROWS_AT_ONCE = 100
-_KEY = getattr(datasets.builder, "Key", lambda *parts: parts)  # datasets 3 has no such class
 
 
 class MsbenchPack(datasets.ArrowBasedBuilder):  # type: ignore[misc]
@@ -47,7 +46,7 @@ class MsbenchPack(datasets.ArrowBasedBuilder):  # type: ignore[misc]
     def _generate_tables(self, files: list[str]) -> Iterator[tuple[Any, pa.Table]]:
         for shard, file in enumerate(files):
             for number, batch in enumerate(pq.ParquetFile(file).iter_batches(_ROWS_AT_ONCE)):
-                yield _KEY(shard, number), pa.Table.from_batches([batch])
+                yield datasets.builder.Key(shard, number), pa.Table.from_batches([batch])
 
 
 def _find(source: str | None, name: str | None) -> tuple[str, dict[str, list[Path]]]:

@@ -13,7 +13,7 @@ from msbench.languages import get_language
 from msbench.scoring.summary import FEW_SPEAKERS
 from msbench_builder.rules import DOUBTFUL_ANCHOR
 
-Facts = dict[str, Any]
+type Facts = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Overview:
     predictors: list[Facts]
 
     @classmethod
-    def of(cls, pack: Path, config: str) -> "Overview":
+    def of(cls, pack: Path, config: str) -> Overview:
         measured = measurement_settings(pack, config).values()
         recognisers, encoders, predictors = (
             [facts for facts in measured if facts.get("column") == column] for column in ("hyp_raw", "sim", "mos")

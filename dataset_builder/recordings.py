@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import pandas as pd
 import soundfile
@@ -19,9 +19,6 @@ from msbench.progress import track
 from msbench.similarity import Embedding
 from msbench.threads import CORES, map_ahead
 from msbench_builder.quality import Quality, examine
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 
 class Take(NamedTuple):
@@ -54,7 +51,7 @@ class Recordings:
         self._read, self._on_disk, self.progress = read, cache, progress
         self.unreadable: set[str] = set()
 
-    def each(
+    def each[A, B](
         self, work: Callable[[A], B], inputs: Iterable[A], total: int | None, what: str, unit: str = "clip"
     ) -> Iterator[B]:
         """`map`, on all cores."""
@@ -69,7 +66,7 @@ class Recordings:
             if not seconds[0] <= soundfile.info(io.BytesIO(data)).duration <= seconds[1]:
                 return None
             measured = self.remember("quality", hashlib.sha256(data).hexdigest(), lambda: asdict(examine(data)))
-        except (OSError, ClipError, soundfile.SoundFileError):
+        except OSError, ClipError, soundfile.SoundFileError:
             self.unreadable.add(take.path)
             return None
         return Recording(take, Clip(data=partial(self._read, take.path)), Quality(**measured))

@@ -13,7 +13,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from msbench_builder.rules import LENGTH_BINS, MARKED_SHARE
 from msbench_builder.texts import Text
 
-Indices = NDArray[np.intp]
+type Indices = NDArray[np.intp]
 
 _RANDOM_SAMPLES = 20
 _NEARLY = 0.9
@@ -132,7 +132,7 @@ class Pool:
         return np.bincount(self._bins[np.asarray(chosen, np.intp)], minlength=len(LENGTH_BINS.labels))
 
 
-def _incidence(texts: Sequence[Text]) -> tuple["sparse.csr_array[np.int64]", NDArray[np.str_]]:
+def _incidence(texts: Sequence[Text]) -> tuple[sparse.csr_array[np.int64], NDArray[np.str_]]:
     """Which text holds which phoneme or diphone, and their names."""
     numbers: dict[str, int] = {}
     spelt = [[numbers.setdefault(sound, len(numbers)) for sound in text.sounds.split()] for text in texts]

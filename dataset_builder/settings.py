@@ -29,7 +29,7 @@ class Settings:
     female_share: float = 0
 
     @classmethod
-    def of(cls, lang: str, **chosen: Any) -> "Settings":
+    def of(cls, lang: str, **chosen: Any) -> Settings:
         """A bare code such as `pt` means the whole locale, even where its text rules are those of pt-BR."""
         language = get_language(lang)
         bare = not re.search("[-_]", lang) and language.code != language.base

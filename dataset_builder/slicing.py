@@ -46,7 +46,7 @@ def is_held_out(split: str) -> bool:
     return split.startswith(_HELD_OUT)
 
 
-def shuffled(keys: "pd.Series[str]", seed: int) -> NDArray[np.uint64]:
+def shuffled(keys: pd.Series[str], seed: int) -> NDArray[np.uint64]:
     """A random rank for each key, which does not depend on the other keys or their order."""
     ranks = pd.util.hash_pandas_object(keys, index=False, hash_key=f"{seed % 10**16:016}", categorize=False)
     return np.asarray(ranks, dtype=np.uint64)

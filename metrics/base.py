@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from inspect import signature
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import datasets
 import evaluate
@@ -14,8 +14,7 @@ from msbench.audio.clips import unpadded
 from msbench.scoring.scorer import check_lengths, or_nones
 from msbench.team import Team
 
-Row = TypeVar("Row")
-Options = Mapping[str, Any]
+type Options = Mapping[str, Any]
 
 _EVALUATE_ARGUMENTS = set(signature(evaluate.Metric.__init__).parameters)
 # Given for each example like columns, but not declared as features, which evaluate.combine would demand.
@@ -30,7 +29,7 @@ _FAMILY_KEYWORDS = {
 }
 
 
-class RowMetric(evaluate.Metric, ABC, Generic[Row]):  # type: ignore[misc]
+class RowMetric[Row](evaluate.Metric, ABC):  # type: ignore[misc]
     """The docstring of a subclass is its description."""
 
     required: ClassVar[Mapping[str, str]]  # columns, with their types for the module's card
@@ -151,7 +150,7 @@ def label(speaker: Any) -> str | None:
     return None if speaker is None or speaker is pd.NA or speaker != speaker or speaker == "" else str(speaker)
 
 
-def _once(parts: Sequence[tuple[list[str | None], list[Row]]]) -> list[Row]:
+def _once[Row](parts: Sequence[tuple[list[str | None], list[Row]]]) -> list[Row]:
     """Every rank's rows. Of those with the same id, which a sampler repeats to fill a batch, the first counts."""
     kept: dict[object, Row] = {}
     for ids, rows in parts:

@@ -3,7 +3,7 @@
 from abc import ABC
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -14,8 +14,6 @@ from msbench.protocols import Signature, get_protocol
 from msbench.scoring.columns import Columns, clip_columns
 from msbench.scoring.summary import Context, Group, checked_cluster, summarise
 from msbench_metrics.base import Options, RowMetric
-
-Detail = TypeVar("Detail")
 
 UNLABELLED = "Each row without a speaker label counts as a speaker. Pass `speakers` for an honest interval."
 SHARED_DEFAULTS = {
@@ -30,14 +28,14 @@ SHARED_DEFAULTS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Example(Generic[Detail]):
+class Example[Detail]:
     heard: Heard
     speaker: str | None
     detail: Detail  # what the prediction is held against
     used_model: bool
 
 
-class ScoringMetric(RowMetric[Example[Detail]], ABC):
+class ScoringMetric[Detail](RowMetric[Example[Detail]], ABC):
     group: ClassVar[Group]
     model_option: ClassVar[str]  # which of Scorer's models it uses
 

@@ -10,7 +10,7 @@ from msbench_space.hosting import friendly_errors, serve
 from msbench_space.storage import Storage
 from msbench_space.unpacking import checked_clip
 
-Score = Callable[..., dict[str, Any]]
+type Score = Callable[..., dict[str, Any]]
 
 
 def serve_widget(name: str, about: str | None, score: Score, inputs: Callable[[], Sequence[Any]]) -> None:
@@ -32,7 +32,8 @@ def _widget(
             return checked_clip(storage.claim([value], str(request.session_hash))[0], str(field.label))
 
         with friendly_errors():
-            return {key: value for key, value in score(*map(given, fields, values)).items() if value is not None}
+            scores = score(*map(given, fields, values, strict=True))
+        return {key: value for key, value in scores.items() if value is not None}
 
     page = gradio.Blocks(title=name, analytics_enabled=False)
     with page:

@@ -128,7 +128,7 @@ def interval(rows):
 
 def hurried_piper(asr, fast, count=50):
     """A model that rushes leaves no trace of time-stretching. A prompt is its previous sentence, unhurried."""
-    from piper import SynthesisConfig
+    from piper_tts import SynthesisConfig
 
     voice, scorer = piper_voice(), msbench.Scorer("en-US", asr=asr, encoder="ge2e", mos=None, fast=fast)
     texts = [text for _, text in common_voice("common-voice-recent/en")][: count + 1]

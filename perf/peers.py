@@ -1,11 +1,13 @@
 """What people would run instead, each called as its documentation shows."""
 
+import os
 import sys
 import types
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import soundfile
@@ -14,7 +16,7 @@ import torch
 import transformers
 from ctranslate2.converters import TransformersConverter
 
-Transcribe = Callable[[Sequence[Path], str], list[str]]
+type Transcribe = Callable[[Sequence[Path], str], list[str]]
 
 
 @cache
@@ -23,9 +25,7 @@ def _silero() -> Callable[[torch.Tensor], list[dict[str, int]]]:
     import silero_vad
 
     torch.set_num_threads(threads)
-    model = silero_vad.load_silero_vad()
-    for _ in range(3):  # the first calls compile it
-        silero_vad.get_speech_timestamps(torch.zeros(16000), model)
+    model = silero_vad.load_silero_vad(onnx=True)
     return lambda wave: silero_vad.get_speech_timestamps(wave, model)
 
 
@@ -90,5 +90,6 @@ def resemblyzer() -> Callable[[Path], np.ndarray]:
     sys.modules["webrtcvad"] = types.ModuleType("webrtcvad")  # unused here, and cannot be imported
     from resemblyzer import VoiceEncoder, normalize_volume
 
-    encoder = VoiceEncoder("cpu", verbose=False)
+    with patch.dict(os.environ, TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD="1"):  # the only way in which it can read its own file
+        encoder = VoiceEncoder("cpu", verbose=False)
     return lambda path: encoder.embed_utterance(normalize_volume(prepare(path), -30).astype(np.float32))

@@ -16,7 +16,7 @@ import pandas as pd
 import peers
 import soundfile
 from huggingface_hub import hf_hub_download
-from piper import PiperVoice, SynthesisConfig
+from piper_tts import PiperVoice, SynthesisConfig
 from timing import Timed, report, timed
 from torch.profiler import profile as torch_profile
 
@@ -25,7 +25,7 @@ import msbench
 from msbench.normalize import normalize
 from msbench.scoring.columns import transcript_columns
 
-Clips = list[tuple[Path, str]]
+type Clips = list[tuple[Path, str]]
 
 PEOPLE = {"en": "common-voice-recent/en", **{lang: f"common-voice-6.1/{lang}" for lang in ("es", "nl", "pt")}}
 VOICES = ("en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx", "en/en_US/john/medium/en_US-john-medium.onnx")

@@ -97,7 +97,7 @@ def audio(clips: int | None) -> None:
     theirs, ours = timed(lambda: list(map(peers.prepare, paths)), 3), timed(listen, 3)
     same = sum(a.shape == b.shape and np.allclose(a, b) for a, b in zip(theirs.result, ours.result, strict=True))
     report(
-        f"preparing {len(paths)} clips", {"soundfile, soxr, Silero's jit model": theirs}, ours, 3, f"{same} same cuts"
+        f"preparing {len(paths)} clips", {"soundfile, soxr, Silero's ONNX model": theirs}, ours, 3, f"{same} same cuts"
     )
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 from huggingface_hub import hf_hub_download
-from piper import PiperVoice
+from piper_tts import PiperVoice
 
 SAMPLE = Path(__file__).parents[1] / "shared" / "msbench" / "demo" / "sample"
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"

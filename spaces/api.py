@@ -18,7 +18,7 @@ from msbench_space.benches import SPLITS, finish, watched
 from msbench_space.hosting import friendly_errors
 from msbench_space.jobs import Jobs
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 # Gradio counts the page's events and these together where they share a name.
 CLIPS: Json = {"concurrency_id": "clips", "concurrency_limit": 4}

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from msbench import Evaluator, InputError, Item, splits
 from msbench.demo import SAMPLE
@@ -19,9 +19,6 @@ from msbench.languages import get_language
 from msbench.models import Kind
 from msbench.scoring.anchors import measure_anchors
 from msbench.scoring.scorer import DEFAULT, SMALL, small_recogniser
-
-T = TypeVar("T")
-Shown = TypeVar("Shown")
 
 SPLITS = ("main", *splits.SPLITS)
 
@@ -66,7 +63,7 @@ class Progress:
     total: int
 
 
-Job: TypeAlias = Generator[Progress, None, T]
+type Job[T] = Generator[Progress, None, T]
 
 
 @dataclass(eq=False)
@@ -121,7 +118,7 @@ class Benches:
                 raise InputError(f"There is no {what} {given!r} here. Choose from: {', '.join(offered)}.")
         return self._benches.get(key) or self._worker.submit(self._load, *key).result()
 
-    def run(self, bench: Bench, work: Callable[[Evaluator], T]) -> T:
+    def run[T](self, bench: Bench, work: Callable[[Evaluator], T]) -> T:
         """`work` on the bench's evaluator, when its turn comes."""
         return self._worker.submit(lambda: work(self._evaluator(bench))).result()
 
@@ -174,7 +171,7 @@ class Benches:
         return sorted(item_tables(folder), key=lambda lang: lang != "en-US") or [self._read(None, "main").lang]
 
 
-def watched(job: Job[T], show: Callable[[Progress], Shown]) -> Generator[Shown, None, T]:
+def watched[T, Shown](job: Job[T], show: Callable[[Progress], Shown]) -> Generator[Shown, None, T]:
     """A job with its progress in another form. Closing this cancels the job."""
     with closing(job):
         try:
@@ -185,7 +182,7 @@ def watched(job: Job[T], show: Callable[[Progress], Shown]) -> Generator[Shown, 
             return result
 
 
-def finish(job: Job[T]) -> T:
+def finish[T](job: Job[T]) -> T:
     """Run a job with no one watching."""
     try:
         while True:

@@ -84,7 +84,7 @@ class Gate:
     def _check_files(self, body: bytes) -> None:
         try:
             paths = list(_paths(json.loads(body or b"null")))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise HTTPException(400, "The request is not JSON.") from None
         if not all(isinstance(path, str) and self._storage.holds(path) for path in paths):
             raise HTTPException(403, "Upload the file. A URL or a path on the server is not taken.")

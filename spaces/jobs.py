@@ -30,7 +30,7 @@ from msbench_space.unpacking import checked_clip, gather_outputs, gather_runs
 MAX_TEXT_CHARS = 5000
 MAX_NAME_CHARS = 80
 
-Facts = dict[str, Any]
+type Facts = dict[str, Any]
 
 
 @dataclass(frozen=True)

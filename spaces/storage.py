@@ -50,7 +50,7 @@ class Storage:
                 file.parent.mkdir()
                 with file.open("xb") as stored:
                     shutil.copyfileobj(content, stored)
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 shutil.rmtree(folder)
                 raise InputError(f"A file named {name!r:.80} cannot be stored. Rename it.") from None
             files.append(file)

@@ -164,7 +164,7 @@ def _place(file: Path, target: Path) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.hardlink_to(file)
-    except (FileExistsError, NotADirectoryError):
+    except FileExistsError, NotADirectoryError:
         raise InputError(f"Two files are named {target.name}. Keep one.") from None
 
 

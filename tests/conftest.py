@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     """Workers share the cores. With a thread for each core in each, torch would mostly spin."""
     if workers := config.getoption("numprocesses", None):
-        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, os.cpu_count() // workers)))
+        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, os.process_cpu_count() // workers)))
 
 
 @pytest.fixture(scope="session")

@@ -19,14 +19,14 @@ FAULTS = {
 
 
 def piper_voice():
-    from piper import PiperVoice
+    from piper_tts import PiperVoice
 
     return PiperVoice.load(*(hf_hub_download("rhasspy/piper-voices", name) for name in (_VOICE, f"{_VOICE}.json")))
 
 
 def speak(voice, text):
     """Without Piper's noise, so that a text always sounds the same."""
-    from piper import SynthesisConfig
+    from piper_tts import SynthesisConfig
 
     chunks = voice.synthesize(text, SynthesisConfig(noise_scale=0, noise_w_scale=0))
     return 0.9 * np.concatenate([chunk.audio_float_array for chunk in chunks]), voice.config.sample_rate

@@ -23,7 +23,7 @@ def test_cuts_are_sileros_with_50_ms_to_spare(index):
     import silero_vad  # after ours, which undoes what this import does to the thread count
 
     resampled = soxr.resample(samples, rate, 16000, "HQ")
-    spans = silero_vad.get_speech_timestamps(torch.from_numpy(resampled), silero_vad.load_silero_vad())
+    spans = silero_vad.get_speech_timestamps(torch.from_numpy(resampled), silero_vad.load_silero_vad(onnx=True))
     expected = resampled[max(0, spans[0]["start"] - 800) : spans[-1]["end"] + 800]
     assert prepared.dtype == np.float32
     assert len(prepared) < len(resampled)

@@ -59,20 +59,44 @@ def test_a_failed_download_names_the_alternatives(tmp_path, monkeypatch):
         msbench.Scorer("en", asr=None, encoder=None)
 
 
-@pytest.mark.parametrize("form", ["pickle", "tar", "torchscript"])
+@pytest.mark.parametrize("form", ["pickle", "zip", "old", "old header", "tar", "torchscript"])
 def test_a_checkpoint_cannot_run_code(tmp_path, form):
-    """Before 2.6, torch itself would take the two archives."""
-
     class Payload:
         def __reduce__(self):
             return os.mkdir, (str(tmp_path / "ran"),)
 
     (tmp_path / "pickle").write_bytes(payload := pickle.dumps(Payload(), protocol=2))
+    torch.save({"model": Payload()}, tmp_path / "zip")
+    torch.save({"model": Payload()}, tmp_path / "old", _use_new_zipfile_serialization=False)
+    (tmp_path / "old header").write_bytes(pickle.dumps(torch.serialization.MAGIC_NUMBER, protocol=2) + payload)
     with tarfile.open(tmp_path / "tar", "w") as archive:
         archive.add(tmp_path / "pickle", "storages")
     with zipfile.ZipFile(tmp_path / "torchscript", "w") as archive:
+        archive.writestr("model/version", "3")
         archive.writestr("model/constants.pkl", payload)
     for kind, name in [("encoder", "wavlm_ft"), ("encoder", "ge2e"), ("mos", "utmos")]:
-        with pytest.raises(msbench.ModelError, match=r"Cannot load.*not a file of plain weights"):
+        with pytest.raises(
+            msbench.ModelError, match=r"Cannot load.*(not a file of plain weights|TorchScript|\.tar format)"
+        ):
             msbench.Scorer("en", **{"asr": None, "encoder": None, "mos": None, kind: f"{name}:{tmp_path / form}"})
     assert not (tmp_path / "ran").exists()
+
+
+def test_weights_in_the_format_from_before_torch_1_6_give_the_same_scores(tmp_path):
+    def mos(name):
+        scorer = msbench.Scorer("en", asr=None, encoder=None, mos=f"utmos:{tmp_path / name}")
+        return scorer.measure(CLIPS, [""] * 3)["mos"].tolist()
+
+    weights = random_checkpoints.utmos()
+    torch.save(weights, tmp_path / "new")
+    # As checkpoints have them: parameters, and views into one storage at an offset and with other strides.
+    names, shared = list(weights), torch.cat([own.flatten() for own in weights.values()])
+    for name, part in zip(names, shared.split([own.numel() for own in weights.values()]), strict=True):
+        view = part.view(weights[name].shape)
+        weights[name] = view.mT.contiguous().mT if view.ndim == 2 else torch.nn.Parameter(view)
+    torch.save(weights, tmp_path / "old", _use_new_zipfile_serialization=False)
+    assert mos("old") == pytest.approx(mos("new"), abs=1e-6)
+
+    os.truncate(tmp_path / "old", (tmp_path / "old").stat().st_size - 1)
+    with pytest.raises(msbench.ModelError, match="breaks off"):
+        mos("old")

@@ -32,11 +32,12 @@ def test_ctc_equals_the_transformers_pipeline():
     assert "ll" in " ".join(rows["hyp_norm"])
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:Environment variable TORCH")
 def test_ge2e_equals_resemblyzer(monkeypatch):
     monkeypatch.setitem(sys.modules, "webrtcvad", types.ModuleType("webrtcvad"))  # unused here, and cannot be imported
     import resemblyzer
 
+    monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")  # the only way in which it can read its own file
     encoder = resemblyzer.VoiceEncoder("cpu", verbose=False)
 
     def embed(wave):

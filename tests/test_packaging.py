@@ -62,7 +62,7 @@ def test_every_import_is_declared_and_the_base_install_has_nothing_unused():
     assert {name for name, marker in listed if not marker} - used == set()
 
 
-@pytest.mark.parametrize("kind", get_args(Kind))
+@pytest.mark.parametrize("kind", get_args(Kind.__value__))
 def test_each_file_among_the_models_is_one_and_is_in_the_manual(kind):
     documented = re.findall(r"^\|(?: `--\w+`)? \| `([\w-]+)`", (ROOT / "docs" / "models.md").read_text("utf-8"), re.M)
     assert len(built_in(kind)) >= 3

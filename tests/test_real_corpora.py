@@ -9,7 +9,7 @@ from functools import cache
 import datasets
 import pytest
 from huggingface_hub import hf_hub_download
-from piper import PiperVoice
+from piper_tts import PiperVoice
 from sklearn.metrics import adjusted_rand_score
 
 import msbench

@@ -77,7 +77,7 @@ def fixed_rows(source: Source, name: str, fields: Sequence[str]) -> Iterator[dic
         yield dict(zip(fields, cells, strict=True))
 
 
-def counts(written: "pd.Series[str]") -> "pd.Series[float]":
+def counts(written: pd.Series[str]) -> pd.Series[float]:
     """NaN for what is no number, and for 4.824, which a spreadsheet may have made of 4824."""
     written = written.str.normalize("NFKC").str.strip()
     return written.where(written.str.fullmatch(r"[0-9]+(\.0|(\.[0-9]+)?[eE]\+?[0-9]+)?")).astype(float)

@@ -19,7 +19,7 @@ from msbench_builder.rules import CANDIDATE_SECONDS, CANDIDATES, CENTROID_DEVIAT
 from msbench_builder.settings import Settings
 from msbench_builder.slicing import is_held_out
 
-Tried = tuple[Speaker, list[Recording]]
+type Tried = tuple[Speaker, list[Recording]]
 
 _SPARE = 1.1  # the centroid check comes last, and costs some speakers
 _LIKE_THE_OTHERS = "like the speaker's other clips"

@@ -23,8 +23,8 @@ from msbench_builder.rules import LENGTH_BINS, PROMPT_BINS, SECOND_CLIP_BINS
 from msbench_builder.schema import REQUIRED, item_type
 from msbench_builder.validation.findings import failing
 
-Row = dict[Any, Any]
-Clips = dict[str, bytes | None]
+type Row = dict[Any, Any]
+type Clips = dict[str, bytes | None]
 
 # For each audio column: its duration's column, and the column that says whether it is there.
 _STREAMS = {

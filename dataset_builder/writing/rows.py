@@ -17,7 +17,7 @@ from msbench_builder.settings import Settings
 from msbench_builder.texts import foreign_share, has_digit
 from msbench_builder.writing.audio import Written
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def make_rows(

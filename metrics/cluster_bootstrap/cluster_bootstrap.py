@@ -74,7 +74,7 @@ class ClusterBootstrap(RowMetric[Observation]):
 def _number(value: Any, column: str, least: float = -math.inf) -> float:
     try:
         number = float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         number = math.nan
     if not math.isfinite(number) or number < least:
         raise InputError(f"`{column}` must hold finite numbers{'' if least else ', none negative'}; got {value!r}.")

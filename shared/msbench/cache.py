@@ -11,7 +11,7 @@ from pathlib import Path
 from msbench.errors import InputError
 from msbench.files import user_path
 
-Value = str | float | bytes
+type Value = str | float | bytes
 
 _FILE, PACKS = "measured.sqlite", "packs"
 _DEFAULT_GIGABYTES = 10.0
@@ -29,7 +29,7 @@ def cache_limit() -> int:
     written = os.environ.get("MSBENCH_CACHE_GB") or _DEFAULT_GIGABYTES
     try:
         return max(0, int(float(written) * 1e9))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(f"MSBENCH_CACHE_GB must be a number of gigabytes; got {written!r}.") from None
 
 
@@ -132,7 +132,7 @@ def _forget_the_oldest(database: sqlite3.Connection, limit: int) -> None:
 def _database(file: Path) -> Iterator[sqlite3.Connection]:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # voice embeddings are biometric data
     try:
-        with closing(sqlite3.connect(file, _WAIT_SECONDS)) as database, database:
+        with closing(sqlite3.connect(file, timeout=_WAIT_SECONDS)) as database, database:
             database.execute("CREATE TABLE IF NOT EXISTS measured (key TEXT PRIMARY KEY, value, checksum)")
             yield database
     except sqlite3.DatabaseError as error:

@@ -3,16 +3,13 @@
 import math
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
 
 from tqdm.auto import tqdm
-
-T = TypeVar("T")
 
 _LEAST_STEP = 16
 
 
-def track(steps: Iterable[T], total: int | None, what: str, show: bool, unit: str = "clip") -> Iterable[T]:
+def track[T](steps: Iterable[T], total: int | None, what: str, show: bool, unit: str = "clip") -> Iterable[T]:
     """Results come a batch at a time, and a bar redrawn within one would misjudge the time left."""
     on_screen = sys.stderr.isatty() or "ipykernel" in sys.modules
     return tqdm(

@@ -37,7 +37,7 @@ class Decoding:
         return ",".join(f"{name}:{json.dumps(value)}" for name, value in chosen.items())
 
     @classmethod
-    def parse(cls, text: str | None) -> "Decoding":
+    def parse(cls, text: str | None) -> Decoding:
         return cls(**{name: json.loads(value) for name, value in re.findall(r"(\w+):([^,]+)", text or "")})
 
 
@@ -55,7 +55,7 @@ class Conversion:
         return "".join(own) + "+first-channel" * self.first_channel
 
     @classmethod
-    def parse(cls, text: str) -> "Conversion":
+    def parse(cls, text: str) -> Conversion:
         return cls(**dict(re.findall(r"(\w+):(\w+)", text)), first_channel="first-channel" in text)
 
 
@@ -81,7 +81,7 @@ class Protocol:
     only_for: str | None = None  # the one language that it can score
     by_language: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)  # fields that differ there
 
-    def for_language(self, language: Language) -> "Protocol":
+    def for_language(self, language: Language) -> Protocol:
         if self.only_for not in (None, language.base):
             raise InputError(
                 f"The {self.name} protocol is for {self.only_for} alone. Choose another for {language.code}."
@@ -219,7 +219,7 @@ class Signature:
         return "|".join(f"{name}={value}" for name, value in vars(self).items() if value is not None)
 
     @classmethod
-    def parse(cls, text: str) -> "Signature":
+    def parse(cls, text: str) -> Signature:
         values = dict(field.partition("=")[::2] for field in text.split("|"))
         return cls(**{field.name: values[field.name] for field in fields(cls) if field.name in values})
 

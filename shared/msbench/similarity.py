@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Embedding = NDArray[np.float32]
+type Embedding = NDArray[np.float32]
 
 MAX_FLOOR_PAIRS = 5000
 

@@ -9,11 +9,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import cycle, islice
 from threading import Timer
-from typing import Any, TypeVar
+from typing import Any
 
 from msbench.errors import InputError, MsbenchError
-
-T = TypeVar("T")
 
 _PATIENCE_SECONDS = 60
 _WAITING = (
@@ -29,7 +27,7 @@ class Team:
     group: Any = None
 
     @classmethod
-    def find(cls, distributed: bool = True, group: Any = None) -> "Team":
+    def find(cls, distributed: bool = True, group: Any = None) -> Team:
         """A program that has started a group has imported torch already."""
         world = sys.modules.get("torch.distributed")
         if not (distributed and world and world.is_available() and world.is_initialized()):
@@ -38,12 +36,12 @@ class Team:
             raise InputError(f"Rank {world.get_rank()} is not in process_group. Score only on its members.")
         return cls(world.get_rank(group), world.get_world_size(group), group)
 
-    def share(self, things: Sequence[T], even: bool = False) -> list[T]:
+    def share[T](self, things: Sequence[T], even: bool = False) -> list[T]:
         """This rank's part. With `even`, the first things come round again until all parts are equally long."""
         count = -(-len(things) // self.size) * self.size if even else len(things)
         return list(islice(cycle(things), self.rank, count, self.size)) if self.rank < count else []
 
-    def gather(self, work: Callable[[], T]) -> list[T]:
+    def gather[T](self, work: Callable[[], T]) -> list[T]:
         """What `work` gives on each rank. If it fails on one, all raise, where they would otherwise wait for ever."""
         if self.size == 1:
             return [work()]

@@ -24,7 +24,7 @@ _PLAIN_LABEL = re.compile(r"[^/\\]{1,30}")  # not a path, which has no place in 
 @dataclass(frozen=True)
 class Cut:
     title: str
-    groups: dict[str, "pd.Index[str]"]  # the ids in each, in the order in which they are shown
+    groups: dict[str, pd.Index[str]]  # the ids in each, in the order in which they are shown
 
 
 def sentence_kind(text: str) -> str:
@@ -69,7 +69,7 @@ def cuts_of(rows: pd.DataFrame, by: Sequence[str] = ()) -> list[Cut]:
     return list({cut.title: cut for cut in (*usual_cuts(rows), *(cut_by(rows, n) for n in (*by, *labels)))}.values())
 
 
-def _is_a_label(name: str, values: "pd.Series[Any]") -> bool:
+def _is_a_label(name: str, values: pd.Series[Any]) -> bool:
     if _OURS.fullmatch(name) or pd.api.types.infer_dtype(values) != "string":
         return False
     distinct = values.dropna().unique()
@@ -78,7 +78,7 @@ def _is_a_label(name: str, values: "pd.Series[Any]") -> bool:
     )
 
 
-def _groups(utts: "pd.Series[str]", values: "pd.Series[Any]") -> dict[str, "pd.Index[str]"]:
+def _groups(utts: pd.Series[str], values: pd.Series[Any]) -> dict[str, pd.Index[str]]:
     texts = values.map(_label, na_action="ignore").fillna(_UNKNOWN).astype(str)
     numbers = pd.to_numeric(texts, errors="coerce")
     if (np.isfinite(numbers) | (texts == _UNKNOWN)).all() and numbers.nunique() > 1:
@@ -93,7 +93,7 @@ def _label(value: Any) -> str | None:
     return None if text in ("", "n/a") else text
 
 
-def _ranges(numbers: "pd.Series[float]") -> "pd.Series[str]":
+def _ranges(numbers: pd.Series[float]) -> pd.Series[str]:
     """Up to four groups of about one size, each named by its least and its greatest value."""
     known = numbers.dropna()
     digits = max(0, 1 - int(np.floor(np.log10(known.max() - known.min())))) if (known % 1).any() else 0

@@ -13,7 +13,7 @@ from msbench.scoring.summary import finite_or_none
 from msbench.stats.contrasts import allowing_for_breakage
 from msbench.stats.intervals import Interval
 
-Outcome = Literal["pass", "regression", "undecided"]
+type Outcome = Literal["pass", "regression", "undecided"]
 
 # Watched even where no margin names them, since a mean can hide them and some protocols leave missing outputs out.
 WATCHED = {"failure_rate": 0.002, "catastrophic_rate": 0.01}

@@ -9,7 +9,7 @@ from msbench.scoring.summary import STATISTICS
 from msbench.scoring.timings import TIMING_STATISTICS
 from msbench.stats.statistics import Ratio, share
 
-Summary = Mapping[str, Any]
+type Summary = Mapping[str, Any]
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from msbench.scoring.summary import (
 )
 from msbench.stats.contrasts import mean, with_seeds
 from msbench.stats.estimates import Clusters, Estimate, estimate
-from msbench.stats.intervals import Key, intervals
+from msbench.stats.intervals import intervals
 from msbench.stats.statistics import Ratio
 
 
@@ -80,7 +80,7 @@ def of_people(rows: pd.DataFrame, measure: Measure, cluster: Cluster | None) -> 
     return Pending([estimate(rows, statistic, clusters)], *_size(rows, statistic, speakers))
 
 
-def settled(pending: Mapping[Key, Pending | None], percentile: bool = False) -> dict[Key, Score]:
+def settled[Key](pending: Mapping[Key, Pending | None], percentile: bool = False) -> dict[Key, Score]:
     """Those that have a value. With seeds, it is their mean, and their spread is in the interval."""
     known = {key: own for key, own in pending.items() if own and math.isfinite(mean(own.seeds).value)}
     found = intervals({key: mean(own.seeds) for key, own in known.items()}, percentile=percentile)

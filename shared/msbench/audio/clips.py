@@ -94,7 +94,7 @@ class Clip:
         """As `read`, of a clip that can be read, with a file's other channels left out."""
         return self.decoded or self._decode(channels=1)
 
-    def snapshot(self) -> "Clip":
+    def snapshot(self) -> Clip:
         """The clip as it is now, for a caller who may write the next one to the same file."""
         if self.path is None or self.data is not None:
             return self

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from msbench.errors import InputError
 
-Samples = NDArray[np.float32]
+type Samples = NDArray[np.float32]
 
 _MAX_CHANNELS = 8
 

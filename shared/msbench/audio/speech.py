@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from msbench.audio.samples import Samples
 
-Span = tuple[int, int]
+type Span = tuple[int, int]
 
 _loading = Lock()
 

@@ -3,6 +3,8 @@
 import atexit
 import functools
 import gc
+import os
+import sys
 from importlib.metadata import entry_points
 from typing import Annotated
 
@@ -56,8 +58,15 @@ def _add_registered_commands() -> None:
             app.command(entry.name, no_args_is_help=True)(command)
 
 
+def _leave_quickly() -> None:
+    """Python would spend over a second on collecting torch and transformers. Triton then lists its types as leaks."""
+    gc.freeze()
+    sys.stderr.flush()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
 def main() -> None:
-    atexit.register(gc.freeze)  # or Python spends a second on collecting torch and transformers as it exits
+    atexit.register(_leave_quickly)
     _add_registered_commands()
     with explaining_errors():
         app(prog_name="msbench")

@@ -104,7 +104,7 @@ def _measuring(description: str) -> ArgumentParser:
     return parser
 
 
-def _job(given: Namespace, measure: str, audio: str, *model: str | None) -> tuple["Job", Path]:
+def _job(given: Namespace, measure: str, audio: str, *model: str | None) -> tuple[Job, Path]:
     from msbench.matching.v2.measuring import Job, result_file
     from msbench.matching.v2.workspace import existing_pack
 
@@ -116,7 +116,7 @@ def _job(given: Namespace, measure: str, audio: str, *model: str | None) -> tupl
     return job, given.out or result_file(pack, measure, job.lang, audio, name, *model)
 
 
-def _finish(result: "Result", file: Path, started: float) -> None:
+def _finish(result: Result, file: Path, started: float) -> None:
     result.summary["seconds"] = round(time.time() - started, 1)
     print("\n".join(f"{key:<21} {round(v, 4) if isinstance(v, float) else v}" for key, v in result.summary.items()))
     result.save(file)

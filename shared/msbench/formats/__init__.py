@@ -15,7 +15,7 @@ from msbench.formats.pack_layout import choose_config, item_tables
 from msbench.items import Benchmark
 from msbench.splits import SPLITS, borrow_voices
 
-StrPath = str | os.PathLike[str]
+type StrPath = str | os.PathLike[str]
 
 
 class Selection(TypedDict, total=False):

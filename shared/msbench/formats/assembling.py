@@ -85,7 +85,7 @@ def _readings(record: Record, path: Path) -> tuple[str, ...]:
     written = record.get("readings") or ""
     try:
         readings = json.loads(written) if written.startswith("[") else written.split("|")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise line_error(path, record.line, '`readings` is not JSON. Write ["one", "other"] or one|other.') from None
     checked = (checked_text(reading, f"{path}, line {record.line}: a reading").strip() for reading in readings)
     return tuple(filter(None, checked))

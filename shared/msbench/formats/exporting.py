@@ -93,7 +93,7 @@ def _content(source: Clip | bytes) -> bytes:
     if source.path and source.path.suffix.lower() == ".wav" and source.path.is_file():
         return source.path.read_bytes()
     wav, (samples, rate) = io.BytesIO(), source.read()
-    loudest = max(1, abs(samples).max())  # a decoded MP3 can pass full scale, which 16 bits would clip
+    loudest = abs(samples).max(initial=1)  # a decoded MP3 can pass full scale, which 16 bits would clip
     soundfile.write(wav, samples / loudest, rate, format="WAV", subtype="PCM_16")
     return wav.getvalue()
 

@@ -46,7 +46,6 @@ def download(
     wanted = [pattern for config in chosen for pattern in (tables[config], *report_patterns(config))]
     everything = ["reports/*"] * (reports or langs is None)
     folder = _snapshot(repo, pinned, allow_patterns=[CARD, *wanted, *everything], local_dir=to)
-    # Offline, older clients hand over whatever is cached.
     if absent := [pattern for pattern in tables.values() if not any(folder.glob(pattern))]:
         raise InputError(f"{source} has no files {absent[0]}, or they are not cached and the Hub is away.")
     return folder, chosen

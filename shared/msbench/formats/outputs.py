@@ -67,7 +67,7 @@ def find_outputs(folder: Path, utts: Sequence[str]) -> Outputs:
 def _audio_files(folder: Path) -> list[Path]:
     try:
         entries = list(folder.iterdir())
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
     except OSError as error:
         raise InputError(f"Cannot list the outputs in {folder}: {error.strerror}.") from None

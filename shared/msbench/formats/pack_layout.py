@@ -28,7 +28,7 @@ METRICS_CONFIGS = {
 }
 AUDIO_COLUMNS = ("prompt_audio", "prompt_audio_orig", "prompt_audio_clean", "gt_audio", "sim_ref_audio")
 
-Splits = dict[str, list[Path]]
+type Splits = dict[str, list[Path]]
 
 
 def item_tables(pack: Path) -> dict[str, Splits]:

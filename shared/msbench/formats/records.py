@@ -35,7 +35,7 @@ class Record:
         """pandas writes speaker 12 as 12.0 in a column with gaps."""
         return re.sub(r"^(\d+)\.0$", r"\1", self.get(name) or "") or None
 
-    def renamed(self, our_names: Mapping[str, str]) -> "Record":
+    def renamed(self, our_names: Mapping[str, str]) -> Record:
         """Under our names for a layout's own, in any case. They displace a field that has such a name already."""
         ours = {our_names[name.lower()]: value for name, value in self.fields.items() if name.lower() in our_names}
         others = {name: value for name, value in self.fields.items() if name.lower() not in our_names}

@@ -19,7 +19,7 @@ class Timing(NamedTuple):
     first_audio_s: float | None = None  # to the first
 
     @classmethod
-    def checked(cls, synth_s: Any, first_audio_s: Any) -> "Timing":
+    def checked(cls, synth_s: Any, first_audio_s: Any) -> Timing:
         whole, first = _seconds("synth_s", synth_s), _seconds("first_audio_s", first_audio_s)
         if whole is not None and first is not None and first > whole:
             raise InputError(f"`first_audio_s` is {first:g}, after `synth_s` at {whole:g}. Give both in seconds.")
@@ -63,7 +63,7 @@ def _seconds(name: str, value: Any) -> float | None:
     try:
         # A spreadsheet may write a decimal comma.
         seconds = float(value.replace(",", ".") if isinstance(value, str) else value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         seconds = -1
     if seconds < 0 or math.isinf(seconds):
         raise InputError(f"`{name}` must be a number of seconds, 0 or more; got {value!r}.")

@@ -71,17 +71,16 @@ class Listener:
         """An answer to each task, in order. A clip that cannot be scored gives its failure."""
         return (heard for (heard,) in self.hear_with([], tasks, cache))
 
-    def hear_with(
-        self, others: Sequence["Listener"], tasks: Iterable[Task], cache: bool
-    ) -> Iterator[tuple[Heard, ...]]:
+    def hear_with(self, others: Sequence[Listener], tasks: Iterable[Task], cache: bool) -> Iterator[tuple[Heard, ...]]:
         """This listener's answer and those of `others`, who get the same prepared audio."""
         listeners = [self, *others]
         for batch in one_ahead(self._batches(map_ahead(partial(self._prepare, listeners, cache), tasks))):
             answers = (listener._hear_batch(batch, place, cache) for place, listener in enumerate(listeners))
             yield from zip(*answers, strict=True)
 
-    def _prepare(self, listeners: Sequence["Listener"], cache: bool, task: Task) -> _Entry:
-        raw, known = not task.clip.prepared, [Fields() for _ in listeners]
+    def _prepare(self, listeners: Sequence[Listener], cache: bool, task: Task) -> _Entry:
+        raw = not task.clip.prepared
+        known: list[Fields] = [{} for _ in listeners]
         try:
             if cache:  # of the bytes as they are now, so that a file which is being replaced is not filed wrongly
                 task = replace(task, clip=task.clip.snapshot())

@@ -11,7 +11,7 @@ from msbench import __version__
 from msbench.cache import Cache, Value
 from msbench.hearing.heard import FACTS, SIGNS, Task
 
-Fields = dict[str, Any]  # of `Heard`
+type Fields = dict[str, Any]  # of `Heard`
 
 _ARRAYS = ("embedding", "window_embeddings")
 

@@ -159,7 +159,7 @@ def _references(rows: pd.DataFrame, protocol: Protocol) -> list[str]:
     return rows[column].fillna(rows["text"]).tolist()
 
 
-def _is_compared(rows: pd.DataFrame, name: str) -> "pd.Series[bool]":
+def _is_compared(rows: pd.DataFrame, name: str) -> pd.Series[bool]:
     """Whether each row has the prompt, or the speaker's own recording, that an output would be held against."""
     if name == "sim_gt":
         return rows["sim_gt"].notna() | (rows["gt_speaker_id"] == rows["speaker_id"])

@@ -37,5 +37,5 @@ def _round_trip(prompt: Clip, protocol: Protocol) -> tuple[float, float, float]:
     return (
         abs(len(back) - len(stored)) / RATE,
         abs(20 * np.log10(np.abs(back).max() / np.abs(stored).max())),
-        correlation,
+        float(correlation),
     )

@@ -8,15 +8,15 @@ from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path, PurePath
 from pkgutil import iter_modules
-from typing import Any, Literal, TypeAlias, cast
+from typing import Any, Literal, cast
 
 from msbench.errors import InputError, ModelError
 from msbench.languages import Language
 from msbench.models.interfaces import OwnModel, Request
 from msbench.models.own import Own
 
-Kind = Literal["asr", "encoder", "mos"]
-ModelSpec: TypeAlias = str | OwnModel | None
+type Kind = Literal["asr", "encoder", "mos"]
+type ModelSpec = str | OwnModel | None
 
 # Each kind's folder, and what stands in a model's name for an underscore in its module's.
 _FOLDERS: dict[Kind, tuple[str, str]] = {"asr": ("recognisers", "-"), "encoder": ("encoders", "_"), "mos": ("mos", "_")}
@@ -39,7 +39,7 @@ class Choice:
     own: Own | None = field(default=None, repr=False)
 
     @classmethod
-    def parse(cls, kind: Kind, spec: ModelSpec) -> "Choice | None":
+    def parse(cls, kind: Kind, spec: ModelSpec) -> Choice | None:
         if not (spec is None or isinstance(spec, str)):
             name = type(spec).__name__.lower()
             try:

@@ -58,10 +58,7 @@ def inference(device: str, built_in: bool = True) -> Iterator[None]:
 def _plain_settings() -> Iterator[None]:
     """All of float32's digits, where cuDNN would use TF32, and no search for kernels at each new length of clip."""
     switches: list[tuple[Any, str, Any]] = [(torch.backends.cudnn, "benchmark", False)]
-    if hasattr(torch.backends, "fp32_precision"):  # since 2.9, when reading the older switches can raise
-        switches += [(owner, "fp32_precision", "ieee") for owner in attrgetter(*_PRECISIONS)(torch)]
-    else:
-        switches += [(owner, "allow_tf32", False) for owner in (torch.backends.cudnn, torch.backends.cuda.matmul)]
+    switches += [(owner, "fp32_precision", "ieee") for owner in attrgetter(*_PRECISIONS)(torch)]
     with ExitStack() as stack:
         for owner, name, value in switches:
             if (was := getattr(owner, name)) != value:

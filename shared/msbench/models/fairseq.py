@@ -8,7 +8,7 @@ import torch
 
 from msbench.models.linear import route_through_onednn
 
-Weights = Mapping[str, torch.Tensor]
+type Weights = Mapping[str, torch.Tensor]
 
 _RENAMES = (
     (r"(conv_layers\.\d+)\.0\.", r"\1.conv."),

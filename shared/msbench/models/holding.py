@@ -7,21 +7,18 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from msbench import __version__
 from msbench.errors import ModelError
 from msbench.files import user_path
 from msbench.languages import Language
 from msbench.models import Choice, identity
-from msbench.models.interfaces import M
+from msbench.models.interfaces import Model
 from msbench.models.own import Own
 
-A = TypeVar("A")
-B = TypeVar("B")
 
-
-class Held(Generic[M]):
+class Held[M: Model]:
     """Stands for a model, whose `id` and `precision` may be known before it is loaded."""
 
     id = precision = weights = ""  # the last only where `id` does not follow from them
@@ -78,7 +75,7 @@ class Held(Generic[M]):
             gc.collect()
             free_memory(self.device)
 
-    def run(self, call: Callable[[Sequence[A]], list[B]], inputs: Sequence[A]) -> list[B]:
+    def run[A, B](self, call: Callable[[Sequence[A]], list[B]], inputs: Sequence[A]) -> list[B]:
         """`call` on all the inputs, in smaller and smaller batches if the device runs out of memory."""
         answers: list[B] = []
         while len(answers) < len(inputs):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from msbench.audio.samples import Samples
 from msbench.languages import Language
@@ -31,8 +31,7 @@ class Model(Protocol):
         """Fetch and read the weights."""
 
 
-M = TypeVar("M", bound=Model)
-Maker = Callable[[Request], M]  # what each model's module offers as `make`
+type Maker[M: Model] = Callable[[Request], M]  # what each model's module offers as `make`
 
 
 class Recogniser(Model, Protocol):

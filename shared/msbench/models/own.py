@@ -104,7 +104,7 @@ class Own:
         try:
             # tolist() takes a tensor off any device, in any precision.
             numbers = np.array(answer.tolist() if hasattr(answer, "tolist") else answer, dtype=np.float32).squeeze()
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ModelError(f"{self._name} must give numbers, not a {type(answer).__name__}.") from None
         if not np.isfinite(numbers).all():
             raise ModelError(f"{self._name} must give finite numbers for every clip, however short or quiet.")

@@ -1,19 +1,12 @@
 """Finding a model's files, on the Hub, in a folder or inside a package, and naming their exact version."""
 
 import sys
-import tarfile
-import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from pickle import UnpicklingError
 from typing import Any
-from unittest.mock import patch
-
-import torch
-from huggingface_hub import constants
 
 from msbench.audio import RATE
 from msbench.errors import ModelError, first_line
@@ -38,7 +31,7 @@ class Checkpoint:
     offline: bool = False
 
     @classmethod
-    def find(cls, source: str, revision: str | None = None) -> "Checkpoint":
+    def find(cls, source: str, revision: str | None = None) -> Checkpoint:
         folder = user_path(source)
         if folder.is_dir():
             if not (folder / "config.json").is_file():
@@ -52,8 +45,8 @@ class Checkpoint:
 
     @property
     def pin(self) -> dict[str, Any]:
-        """The options with which transformers fetches the files. Before 5 it may have a cache of its own."""
-        return {"revision": self.revision, "local_files_only": self.offline, "cache_dir": constants.HF_HUB_CACHE}
+        """The options with which transformers fetches the files."""
+        return {"revision": self.revision, "local_files_only": self.offline}
 
     @property
     def cure(self) -> str:
@@ -119,19 +112,6 @@ def modelscope_folder(source: str, extra: str, revision: str | None = None) -> t
         return Path(modelscope.snapshot_download(source, revision=revision)), source
 
 
-def read_tensors(file: Path, device: str) -> Any:
-    """Before 2.6, torch runs the code in a tar or a TorchScript archive even under `weights_only`."""
-    if zipfile.is_zipfile(file):
-        with zipfile.ZipFile(file) as archive:
-            holds_code = any(name.endswith("constants.pkl") for name in archive.namelist())
-    else:
-        holds_code = tarfile.is_tarfile(file)
-    if not holds_code:
-        with suppress(UnpicklingError):  # whose message advises running the code
-            return torch.load(file, map_location=device, weights_only=True)
-    raise ValueError("it is not a file of plain weights")
-
-
 def release_of(package: Any) -> str:
     """For the id of a model whose package decides how it decodes."""
     file_digest(Path(package.__file__))  # so that a remembered id lapses with an upgrade
@@ -153,9 +133,10 @@ def _quiet_transformers() -> Iterator[None]:
 
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
+    # disable_progress_bar() would hide the downloads' bars too.
+    hook = logging.set_tqdm_hook(lambda _, arguments, options: logging.EmptyTqdm(*arguments, **options))
     try:
-        # disable_progress_bar() would hide the downloads' bars too.
-        with patch.object(logging, "_tqdm_active", False, create=True):
-            yield
+        yield
     finally:
+        logging.set_tqdm_hook(hook)
         logging.set_verbosity(verbosity)

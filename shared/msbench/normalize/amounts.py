@@ -6,7 +6,7 @@ from msbench.languages import Language
 from msbench.normalize import numbers
 from msbench.normalize.numbers import Readings, distinct
 
-Unit = Mapping[str, Sequence[str]]
+type Unit = Mapping[str, Sequence[str]]
 
 
 def fill(patterns: Iterable[str], amounts: Sequence[str]) -> Readings:

@@ -16,7 +16,7 @@ _FEW_ENOUGH_TO_TRY = 64
 _SMALL_ENOUGH_TO_ALIGN = 10**7  # parts times words, such as 500 numbers among 10,000 words
 _BLOCK, _MARGIN = 100, 10  # parts
 
-Words = Sequence[str]
+type Words = Sequence[str]
 
 
 def closest_reading(parts: Sequence[Readings], other: str, language: Language) -> str:

@@ -13,8 +13,8 @@ from unicode_rbnf import FormatPurpose, RbnfEngine
 from msbench.languages import Language
 from msbench.normalize.characters import fold, strip_punctuation
 
-Readings = tuple[str, ...]
-Form = Literal["cardinal", "ordinal", "year"]
+type Readings = tuple[str, ...]
+type Form = Literal["cardinal", "ordinal", "year"]
 
 _LONGEST_SPELT = 15  # digits; longer numbers are read digit by digit
 _MAY_BE_A_CODE = 7  # from this many ungrouped digits on, it may as well be a telephone number

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-Table = Sequence[Mapping[str, Any]]
+type Table = Sequence[Mapping[str, Any]]
 
 
 def plain(text: object) -> str:

@@ -20,7 +20,7 @@ from msbench.report.rendering import render
 from msbench.scoring.diagnosis import MEANINGS
 from msbench.scoring.whereabouts import Sounds
 
-Theme = Literal["light", "dark"]
+type Theme = Literal["light", "dark"]
 
 _OF_A_CLIP = {"wer": "wer_corpus", "cer": "cer_corpus", "sim": "sim", "mos": "mos"}
 _CLIPS_OF_ONE, _CLIPS_OF_ALL, _FEWEST_CLIPS = 8, 30, 3

@@ -19,7 +19,7 @@ class Axis:
     hi: float
 
     @classmethod
-    def around(cls, values: Iterable[float | None], least: float = -math.inf) -> "Axis":
+    def around(cls, values: Iterable[float | None], least: float = -math.inf) -> Axis:
         known = [value for value in values if value is not None and math.isfinite(value)] or [0.0]
         spare = 0.08 * (max(known) - min(known)) or 0.05
         return cls(max(least, min(known) - spare), max(known) + spare)

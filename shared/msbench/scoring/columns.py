@@ -14,7 +14,7 @@ from msbench.similarity import Embedding, Floor, cosine, measure_floor
 from msbench.stats.intervals import SEED
 from msbench.stats.statistics import divide
 
-Columns = dict[str, Any]
+type Columns = dict[str, Any]
 
 COUNTS = ("subs", "dels", "ins", "n_ref_words", "cer_err", "n_ref_chars")
 OF_A_CLIP = ("duration", "trimmed_s", "speech_s", "articulation", *SIGNS)

@@ -153,7 +153,7 @@ class Evaluator:
         self._heard: dict[str, tuple[Heard, ...]] = {}  # an answer from each scorer
         self._timings: dict[str, Timing] = {}
 
-    def fork(self, limit: int | None = None) -> "Evaluator":
+    def fork(self, limit: int | None = None) -> Evaluator:
         """One with a round of its own, which shares the models and what they know of the benchmark's recordings.
 
         `limit` narrows the items as the option of that name does. A fork's outputs never enter the cache.

@@ -9,7 +9,7 @@ from msbench.scoring.run import Run
 from msbench.scoring.summary import STATISTICS, Cluster, cluster_column, finite_or_none, normalised_difference, own_keys
 from msbench.stats import paired_bootstrap
 
-Opinions = Mapping[str, Run]  # by label, the run's own first
+type Opinions = Mapping[str, Run]  # by label, the run's own first
 
 _GROUPS = {"asr": "wer", "encoder": "sim"}
 _COLUMNS = {

@@ -18,7 +18,7 @@ from msbench.similarity import Embedding, cosine
 _STRETCH = 4  # words; fewer at one place are a recogniser's ordinary errors
 _PHRASE = 3  # words that must agree, since one or two often do by chance
 
-Words = Sequence[str]
+type Words = Sequence[str]
 
 
 def passage_columns(scorer: Scorer, items: Sequence[Item], heard: Sequence[Heard], rows: pd.DataFrame) -> Columns:

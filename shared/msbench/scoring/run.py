@@ -83,7 +83,7 @@ class Run:
         return folder
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> "Run":
+    def load(cls, folder: str | os.PathLike[str]) -> Run:
         folder = user_path(folder)
         if not os.path.isfile(folder / _ROWS):
             raise InputError(f"{folder} is not a run: it has no {_ROWS}.")

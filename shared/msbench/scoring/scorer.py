@@ -22,7 +22,7 @@ from msbench.scoring.diagnosis import diagnose
 from msbench.scoring.readings import counted_texts
 
 DEFAULT = "default"
-KINDS: tuple[Kind, ...] = get_args(Kind)
+KINDS: tuple[Kind, ...] = get_args(Kind.__value__)
 SMALL: dict[Kind, str] = {"asr": "whisper:openai/whisper-base", "encoder": "ge2e", "mos": "dnsmos"}
 
 _RECENT_PROMPTS = 4096
@@ -68,7 +68,7 @@ class Scorer:
         self._recent_prompts = References(self.listener, cache)
 
     @classmethod
-    def of(cls, choices: Iterable[Choice], lang: str, **options: Any) -> "Scorer":
+    def of(cls, choices: Iterable[Choice], lang: str, **options: Any) -> Scorer:
         """With these models, at most one of a kind, and no others."""
         models: dict[str, Any] = dict.fromkeys(KINDS) | {choice.kind: choice for choice in choices}
         return cls(lang, **models, **options)

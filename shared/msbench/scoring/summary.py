@@ -16,8 +16,8 @@ from msbench.stats.estimates import Clusters, Estimate, combine, difference, est
 from msbench.stats.intervals import Interval, intervals
 from msbench.stats.statistics import RATE, SHARE, Ratio, share
 
-Cluster = Literal["speaker", "item"]
-Group = Literal["wer", "sim", "mos", "skipped_words", "sim_drift"]  # each is named after a column that it needs
+type Cluster = Literal["speaker", "item"]
+type Group = Literal["wer", "sim", "mos", "skipped_words", "sim_drift"]  # each is named after a column that it needs
 
 # Scores come with an interval; the rest are plain values.
 _SCORES: dict[Group, tuple[str, ...]] = {

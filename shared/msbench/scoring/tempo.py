@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 from anyascii import anyascii
 
-Row = Mapping[Any, Any]
+type Row = Mapping[Any, Any]
 
 _RUN_UP = 7  # letters' worth of time that any utterance takes, however short
 _BREAK = 3  # letters' worth by which people draw out the word before a comma

@@ -11,7 +11,7 @@ from msbench.stats.estimates import Estimate, combine, difference
 from msbench.stats.intervals import ALPHA, N_BOOT, PERCENTILE, Interval, chance_below_zero, intervals
 from msbench.stats.statistics import Floats
 
-Seeds = Sequence[Estimate]  # one system's runs, over the same clusters
+type Seeds = Sequence[Estimate]  # one system's runs, over the same clusters
 
 POWER = 0.8
 WITH_SEEDS = "Welch t"

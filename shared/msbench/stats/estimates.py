@@ -21,7 +21,7 @@ class Clusters:
     count: int
 
     @classmethod
-    def of(cls, labels: "pd.Series[str]") -> "Clusters":
+    def of(cls, labels: pd.Series[str]) -> Clusters:
         index, names = pd.factorize(labels.astype(str), sort=True)
         return cls(index, len(names))
 

@@ -6,7 +6,6 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from scipy import special
@@ -14,8 +13,6 @@ from scipy import special
 from msbench.errors import InputError
 from msbench.stats.estimates import Estimate, effective_count
 from msbench.stats.statistics import RATE, SHARE, Bounds, Floats
-
-Key = TypeVar("Key")
 
 N_BOOT = 2000
 SEED = 20260725
@@ -41,12 +38,12 @@ class Interval:
     error: float = math.nan  # the standard error
     degrees: float = math.nan  # of freedom, in that error
 
-    def within(self, bounds: Bounds) -> "Interval":
+    def within(self, bounds: Bounds) -> Interval:
         lo, hi = max(float(self.lo), bounds[0]), min(float(self.hi), bounds[1])
         return replace(self, lo=min(lo, self.value), hi=max(hi, self.value))
 
 
-def intervals(
+def intervals[Key](
     estimates: Mapping[Key, Estimate],
     n_boot: int = N_BOOT,
     seed: int = SEED,

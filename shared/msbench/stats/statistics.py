@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from msbench.errors import InputError, some_of
 
-Floats = NDArray[np.float64]
-Bounds = tuple[float, float]
+type Floats = NDArray[np.float64]
+type Bounds = tuple[float, float]
 
 SHARE: Bounds = (0.0, 1.0)
 RATE: Bounds = (0.0, math.inf)
@@ -53,7 +53,7 @@ def divide(above: Floats, below: Floats) -> Floats:
     return quotient
 
 
-def column(rows: pd.DataFrame, name: str) -> "pd.Series[Any]":
+def column(rows: pd.DataFrame, name: str) -> pd.Series[Any]:
     if name not in rows:
         raise InputError(f"The rows have no column {name!r}. They have: {some_of(rows.columns, 30)}.")
     return rows[name]

@@ -176,7 +176,7 @@ def interval(rows: pd.DataFrame, statistic: Ratio, cluster: str) -> list[float |
     return [finite_or_none(round(bound, 6)) for bound in bounds]
 
 
-def _spread(values: "pd.Series[float]", quantiles: dict[str, float], prefix: str = "") -> dict[str, Any]:
+def _spread(values: pd.Series[float], quantiles: dict[str, float], prefix: str = "") -> dict[str, Any]:
     found = {"mean": values.mean(), "median": values.median(), "std": values.std()}
     found |= {name: float(values.quantile(share)) for name, share in quantiles.items()}
     return {prefix + name: finite_or_none(value) for name, value in found.items()}

@@ -16,7 +16,7 @@ from msbench.report.markup import Table, csv, markdown
 from msbench.scoring.summary import FEW_SPEAKERS, STATISTICS
 from msbench.stats import Ratio, macro, paired_bootstrap, wer_corpus
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 _WER_CUTS = {"len_bin": "target length", "speaker_gender": "gender"}
 _SIM_CUTS = {"prompt_dur_bin": "prompt duration", "sim_ref_dur_bin": "second-clip duration", "speaker_gender": "gender"}

@@ -18,7 +18,8 @@ from msbench.models.hub import cure_for_damage
 from msbench.models.identity import file_digest, hub_file
 from msbench.models.interfaces import Encoder, Maker, Request
 from msbench.models.pieces import mean_embedding
-from msbench.models.weights import explained, own_file, read_tensors
+from msbench.models.tensors import read_tensors
+from msbench.models.weights import explained, own_file
 from msbench.similarity import Embedding
 
 _REPOSITORY, _COMMIT = "speechbrain/spkrec-ecapa-voxceleb", "0f99f2d0ebe89ac095bcc5903c4dd8f72b367286"

@@ -13,7 +13,8 @@ from msbench.extras import optional_package
 from msbench.models.identity import file_digest
 from msbench.models.interfaces import Encoder, Maker, Request
 from msbench.models.pieces import mean_embedding
-from msbench.models.weights import explained, modelscope_folder, own_file, read_tensors
+from msbench.models.tensors import read_tensors
+from msbench.models.weights import explained, modelscope_folder, own_file
 from msbench.similarity import Embedding
 
 _REPOSITORY, _REVISION, _FILE = "damo/speech_eres2net_sv_en_voxceleb_16k", "v1.0.2", "pretrained_eres2net.ckpt"

@@ -11,7 +11,8 @@ from msbench.audio import RATE
 from msbench.audio.samples import Samples
 from msbench.models.identity import file_digest
 from msbench.models.interfaces import Encoder, Maker, Request
-from msbench.models.weights import explained, packaged_file, read_tensors
+from msbench.models.tensors import read_tensors
+from msbench.models.weights import explained, packaged_file
 from msbench.similarity import Embedding
 
 _FFT, _HOP, _BANDS, _WIDTH = 400, 160, 40, 256

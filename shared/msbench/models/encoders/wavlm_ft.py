@@ -16,7 +16,8 @@ from msbench.models.hub import download
 from msbench.models.identity import file_digest
 from msbench.models.interfaces import Encoder, Maker, Request
 from msbench.models.pieces import in_bundles, mean_direction, real_frames
-from msbench.models.weights import explained, own_file, read_tensors
+from msbench.models.tensors import read_tensors
+from msbench.models.weights import explained, own_file
 from msbench.similarity import Embedding
 
 # Microsoft publishes the file on Google Drive only. This is a third party's copy, so its digest is checked.

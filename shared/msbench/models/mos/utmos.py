@@ -13,7 +13,8 @@ from msbench.models.fairseq import build_backbone, under
 from msbench.models.identity import file_digest
 from msbench.models.interfaces import Maker, MosPredictor, Request
 from msbench.models.pieces import in_bundles, real_frames
-from msbench.models.weights import explained, own_file, read_tensors
+from msbench.models.tensors import read_tensors
+from msbench.models.weights import explained, own_file
 
 _FILE = "utmos22_strong_step7459_v1.pt"
 _URL = f"https://github.com/tarepan/SpeechMOS/releases/download/v1.0.0/{_FILE}"

@@ -16,7 +16,8 @@ from msbench.audio.samples import Samples
 from msbench.errors import ModelError
 from msbench.models.fairseq import under
 from msbench.models.interfaces import Maker, Recogniser, Request
-from msbench.models.weights import Checkpoint, explained, read_tensors
+from msbench.models.tensors import read_tensors
+from msbench.models.weights import Checkpoint, explained
 
 _REPOSITORY, _COMMIT = "ai-sage/GigaAM-Multilingual", "2f8a57144e6ec3adfd32fe0484d9ea9913305bc8"  # its branch `ctc`
 _LANGUAGES = ("en", "kk", "ky", "ru", "uz")

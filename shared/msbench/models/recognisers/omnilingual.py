@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from msbench.extras import optional_package
 from msbench.models.interfaces import Recogniser, Request
 from msbench.models.recognisers.ctc import Ctc
 
@@ -10,5 +9,4 @@ _DEFAULT_CHECKPOINT = "hf-audio/omniasr-ctc-300m-v2"
 
 
 def make(request: Request) -> Recogniser:
-    optional_package("transformers.models.omniasr_ctc", extra="omnilingual")
     return Ctc(replace(request, checkpoint=request.checkpoint or _DEFAULT_CHECKPOINT), name="omnilingual")

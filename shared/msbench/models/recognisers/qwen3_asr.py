@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from transformers import AutoConfig, AutoProcessor
+from transformers import AutoConfig, AutoProcessor, Qwen3ASRForConditionalGeneration
+from transformers.models.qwen3_asr.processing_qwen3_asr import LANGUAGE_CODE_TO_NAME
 
 from msbench.audio.preparation import WINDOW_SECONDS
 from msbench.audio.samples import Samples
 from msbench.errors import ModelError
-from msbench.extras import optional_package
 from msbench.models.interfaces import Maker, Recogniser, Request
 from msbench.models.weights import Checkpoint
 
@@ -19,8 +19,7 @@ class Qwen3Asr:
     window_seconds = WINDOW_SECONDS
 
     def __init__(self, request: Request) -> None:
-        self._package = optional_package("transformers.models.qwen3_asr", extra="qwen3-asr")
-        self._language = request.language.pick(list(self._package.processing_qwen3_asr.LANGUAGE_CODE_TO_NAME))
+        self._language = request.language.pick(list(LANGUAGE_CODE_TO_NAME))
         if self._language is None:
             raise ModelError(f"Qwen3-ASR does not know {request.language.code}.")
         self._checkpoint = Checkpoint.find(request.checkpoint or _DEFAULT_CHECKPOINT)
@@ -32,8 +31,7 @@ class Qwen3Asr:
         self.id = f"qwen3-asr:{self._checkpoint.id}"
 
     def load(self) -> None:
-        loader = self._package.Qwen3ASRForConditionalGeneration
-        self._network = self._checkpoint.read_network(loader, self._device, self.precision)
+        self._network = self._checkpoint.read_network(Qwen3ASRForConditionalGeneration, self._device, self.precision)
 
     def transcribe(self, clips: Sequence[Samples], drafts: Sequence[str]) -> list[str]:
         return [self._transcribe(clip) for clip in clips]

@@ -68,7 +68,7 @@ class CachedDecoder:
         logits: torch.Tensor = self._head(self._decoder.layer_norm(state[asked]))
         return logits
 
-    def _bundles(self, rows: list[int], counts: list[int], place: torch.Tensor, step: torch.Tensor) -> list["_Bundle"]:
+    def _bundles(self, rows: list[int], counts: list[int], place: torch.Tensor, step: torch.Tensor) -> list[_Bundle]:
         bundles, first_row = [], 0
         for heard in self._heard:
             if places := [index for index, row in enumerate(rows) if 0 <= row - first_row < len(heard.states)]:
@@ -79,7 +79,7 @@ class CachedDecoder:
             first_row += len(heard.states)
         return bundles
 
-    def _listen(self, attention: Any, state: torch.Tensor, bundles: list["_Bundle"]) -> Any:
+    def _listen(self, attention: Any, state: torch.Tensor, bundles: list[_Bundle]) -> Any:
         keys, values = (own.weight.unflatten(0, (self._n_heads, -1)) for own in (attention.k_proj, attention.v_proj))
         queries = attention.q_proj(state).unflatten(1, (self._n_heads, -1)) * attention.scaling
         queries = torch.einsum("the,hec->thc", queries, keys)

@@ -31,7 +31,7 @@ class Encoded:
     states: torch.Tensor  # clip, frame, channel
     bias: torch.Tensor | None  # clip, frame: the log of how many frames each stands for. None if all stand for one
 
-    def of(self, clips: list[int]) -> "Encoded":
+    def of(self, clips: list[int]) -> Encoded:
         if len(clips) == len(self.states):
             return self
         return Encoded(self.states[clips], None if self.bias is None else self.bias[clips])
