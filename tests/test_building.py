@@ -119,7 +119,7 @@ def test_the_builder_class_gives_the_same_and_is_never_stale(pack, own_targets_p
 def test_the_same_corpus_and_seed_give_the_same_pack_from_an_archive_in_any_order(corpus, tmp_path):
     reordered = corpora.common_voice(tmp_path / "src" / corpus.name, [row(reading) for reading in reversed(READINGS)])
     archive = shutil.make_archive(tmp_path / "en", "gztar", reordered.parent)
-    build(corpus, "en", tmp_path / "a", examples=2, **VOICES_ONLY)
+    build(corpus, "en", tmp_path / "a", examples=2, cache=False, **VOICES_ONLY)  # other batches differ in the last bit
     build(archive, "en", tmp_path / "b", examples=2, cache=False, **VOICES_ONLY)
     build(corpus, "en", tmp_path / "c", examples=2, seed=1, **VOICES_ONLY)
     assert contents(tmp_path / "a") == contents(tmp_path / "b")

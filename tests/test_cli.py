@@ -23,6 +23,7 @@ def test_the_table_and_the_saved_run(cli, tmp_path):
     assert re.search(r"WER ↓ +{} +{} to {} +{}".format(*wer), done.stdout)
     assert summary["signature"] in done.stdout
     assert "Scoring the outputs" in done.stderr
+    assert "leaked" not in done.stderr
     assert re.search("Warning: .* match no item .*typo.ogg", done.stderr)
 
 

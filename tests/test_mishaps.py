@@ -52,8 +52,11 @@ def test_a_disk_that_fills_leaves_the_earlier_run_and_the_table(tmp_path, cli_he
 
 
 def test_ctrl_c_ends_quietly(tmp_path):
-    command = [sys.executable, "-m", "msbench", "score", PIPER, "--benchmark", SAMPLE_LIST, *SIM_ONLY, "--no-cache"]
-    with subprocess.Popen([*command, "--out", tmp_path / "run"], stderr=subprocess.PIPE, text=True) as process:
+    # A job in the background inherits a SIGINT that is ignored.
+    program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); import msbench.__main__"
+    command = [sys.executable, "-c", program, "score", PIPER, "--benchmark", SAMPLE_LIST, *SIM_ONLY, "--no-cache"]
+    command += ["--limit", "12", "--out", tmp_path / "run"]  # enough work that the signal comes in time
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if "Scoring the outputs" in line)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()

@@ -59,10 +59,10 @@ def _add_registered_commands() -> None:
 
 
 def _leave_quickly() -> None:
-    """Python would spend over a second on collecting torch and transformers. Triton then lists its types as leaks."""
-    gc.freeze()
-    sys.stderr.flush()
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    gc.freeze()  # or Python spends over a second on collecting torch and transformers
+    if "triton" in sys.modules:  # whose bindings would then list its types as leaks
+        sys.stderr.flush()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def main() -> None:
