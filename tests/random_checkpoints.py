@@ -9,6 +9,8 @@ import tokenizers
 import torch
 import transformers
 
+from msbench.models.recognisers.paraformer import import_funasr
+
 
 def _fill(shapes, seed=""):
     weights = {}
@@ -223,8 +225,7 @@ def eres2net(channels=8, blocks=(3, 4, 6, 3), width=192):
 
 def paraformer(folder, characters, width=32):
     """As funasr's paraformer-zh, a SeACo Paraformer with a width of 512 and 50 encoder layers."""
-    import funasr
-
+    funasr = import_funasr()
     stack = {"attention_heads": 2, "linear_units": width, "num_blocks": 2, "kernel_size": 11}
     config = {
         "model": "SeacoParaformer",

@@ -6,6 +6,7 @@
 import json
 import os
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -99,9 +100,9 @@ def test_mandarin_by_whisper(mandarin):
 
 
 @needs_data
+@pytest.mark.skipif(not find_spec("funasr"), reason="needs the paraformer extra")
 @pytest.mark.parametrize("protocol", ["seed-tts", "f5-tts", "cv3"])
 def test_mandarin_by_paraformer(mandarin, tmp_path, protocol):
-    pytest.importorskip("funasr")
     folder = random_checkpoints.paraformer(tmp_path, THEIRS["paraformer's characters"])
     threads = torch.get_num_threads()
     run, rows = score(mandarin, "zh", protocol, ["zh_0", "zh_2", "zh_long"], asr=f"paraformer:{folder}")

@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from typing import Any
+from unittest.mock import patch
 
 import torch
 
@@ -20,6 +22,15 @@ _DEFAULT_CHECKPOINT = "iic/speech_seaco_paraformer_large_asr_nat-zh-cn-16k-commo
 _FILES = ("config.yaml", "model.pt")
 
 
+def import_funasr() -> Any:
+    """It compiles its functions for export as it loads, with a TorchScript that recent torch lacks.
+
+    It also prints, and stdout may be --json's.
+    """
+    with patch.object(torch.jit, "script", lambda function: function, create=True), redirect_stdout(sys.stderr):
+        return optional_package("funasr", extra="paraformer")
+
+
 class Paraformer:
     precision = "float32"
     window_seconds = 300
@@ -27,8 +38,7 @@ class Paraformer:
     def __init__(self, request: Request) -> None:
         if request.language.base != "zh":
             raise ModelError(f"paraformer is for Mandarin, not {request.language.code}.")
-        with redirect_stdout(sys.stderr):  # funasr prints, and stdout may be --json's
-            self._funasr = optional_package("funasr", extra="paraformer")
+        self._funasr = import_funasr()
         self._source = request.checkpoint or _DEFAULT_CHECKPOINT
         self._device, self._seed = request.device, request.decoding.seed or 0
 
