@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 # ONNX Runtime, which finds the speech in every clip, would report its use to Microsoft. It reads this as it loads.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-__version__ = "0.3.2"
+__version__ = "0.4.0"
 __all__ = [
     "Evaluator",
     "InputError",
