@@ -75,9 +75,7 @@ def test_a_checkpoint_cannot_run_code(tmp_path, form):
         archive.writestr("model/version", "3")
         archive.writestr("model/constants.pkl", payload)
     for kind, name in [("encoder", "wavlm_ft"), ("encoder", "ge2e"), ("mos", "utmos")]:
-        with pytest.raises(
-            msbench.ModelError, match=r"Cannot load.*(not a file of plain weights|TorchScript|\.tar format)"
-        ):
+        with pytest.raises(msbench.ModelError, match=r"Cannot load.*not a file of plain weights"):
             msbench.Scorer("en", **{"asr": None, "encoder": None, "mos": None, kind: f"{name}:{tmp_path / form}"})
     assert not (tmp_path / "ran").exists()
 

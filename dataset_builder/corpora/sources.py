@@ -22,6 +22,7 @@ ARCHIVES = (".tar.gz", ".tgz", ".tar", ".zip")
 _DEEPEST = 6
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _TAR_END = 2**20  # bytes of padding at most. Reading to the end also checks a gzip file's sum.
+_ARCHIVE_ERRORS: tuple[type[Exception], ...] = (tarfile.TarError, *ZIP_ERRORS)
 _SEEK_POINTS = 10_000  # in a gzip file; each keeps 32 KB
 
 
@@ -41,7 +42,7 @@ def open_source(path: Path, progress: bool) -> Source:
         return Folder(path)
     try:
         return Zip(path) if path.suffix.lower() == ".zip" else Tar(path, progress)
-    except (tarfile.TarError, *ZIP_ERRORS) as error:
+    except _ARCHIVE_ERRORS as error:
         raise InputError(f"Cannot read the archive {path} ({first_line(error)}). Is the download complete?") from error
 
 

@@ -3,7 +3,6 @@
 import atexit
 import functools
 import gc
-import os
 import sys
 from importlib.metadata import entry_points
 from typing import Annotated
@@ -15,7 +14,7 @@ from msbench.cli.analysis import compare, gate, report
 from msbench.cli.cache import cache
 from msbench.cli.checks import attribute, leaderboard, verify
 from msbench.cli.demo import demo
-from msbench.cli.errors import explaining_errors
+from msbench.cli.errors import explaining_errors, silence
 from msbench.cli.packs import export, fetch
 from msbench.cli.score import score
 
@@ -62,7 +61,7 @@ def _leave_quickly() -> None:
     gc.freeze()  # or Python spends over a second on collecting torch and transformers
     if "triton" in sys.modules:  # whose bindings would then list its types as leaks
         sys.stderr.flush()
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        silence(2)
 
 
 def main() -> None:

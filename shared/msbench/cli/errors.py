@@ -9,6 +9,10 @@ from contextlib import contextmanager
 from msbench import MsbenchError
 
 
+def silence(descriptor: int) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
 @contextmanager
 def explaining_errors() -> Iterator[None]:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every terminal has arrows
@@ -23,7 +27,7 @@ def explaining_errors() -> Iterator[None]:
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # as after `| head`. Python would flush once more as it exits, and complain
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        silence(sys.stdout.fileno())
         sys.exit(141)
     except (MsbenchError, OSError) as error:  # the system's own message names a full disk or a locked file
         print(f"Error: {error}", file=sys.stderr)

@@ -3,12 +3,16 @@
 import lzma
 import zipfile
 import zlib
-from compression.zstd import ZstdError
 from contextlib import suppress
 from pathlib import PureWindowsPath
 
 # RuntimeError: a password, or an unknown compression. ValueError: a name or an offset that cannot be.
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, ZstdError, EOFError, OSError, RuntimeError, ValueError)
+ZIP_ERRORS: tuple[type[Exception], ...]
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
+with suppress(ImportError):  # a Python that was built without Zstandard
+    from compression.zstd import ZstdError
+
+    ZIP_ERRORS += (ZstdError,)
 
 _NAME_IS_UTF8 = 0x800
 

@@ -5,7 +5,10 @@ here: a header, a pickle of what was saved, a pickle of its storages' keys, and 
 """
 
 import pickle
+import tarfile
+import zipfile
 from collections import OrderedDict
+from contextlib import suppress
 from io import BufferedReader
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,13 +31,20 @@ _DTYPES = {
 
 
 def read_tensors(file: Path, device: str) -> Any:
-    with file.open("rb") as stream:
-        try:
-            if stream.read(len(_OLD_FORMAT)) == _OLD_FORMAT:
-                return _read_old_format(stream, device)
+    """torch's own refusals would advise running the code."""
+    with file.open("rb") as stream, suppress(pickle.UnpicklingError):
+        if stream.read(len(_OLD_FORMAT)) == _OLD_FORMAT:
+            return _read_old_format(stream, device)
+        if not _is_torchscript_or_tar(file):
             return torch.load(file, map_location=device, weights_only=True)
-        except pickle.UnpicklingError:  # torch's message advises running the code
-            raise ValueError("it is not a file of plain weights") from None
+    raise ValueError("it is not a file of plain weights")
+
+
+def _is_torchscript_or_tar(file: Path) -> bool:
+    if not zipfile.is_zipfile(file):
+        return tarfile.is_tarfile(file)
+    with zipfile.ZipFile(file) as archive:
+        return any(name.endswith("constants.pkl") for name in archive.namelist())
 
 
 class _View(NamedTuple):
